@@ -30,7 +30,7 @@ from typing import Any, get_args
 
 import yaml
 
-from reportgen.contracts.study import GROUP_RULES, CensoringModel, OutcomeType, RuleName
+from reportgen.contracts.study_methods import GROUP_RULES, CensoringModel, OutcomeType, RuleName
 
 HERE = Path(__file__).parent
 GBSG2 = HERE.parent / "examples" / "gbsg2" / "study.yaml"

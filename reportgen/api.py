@@ -1,14 +1,13 @@
 """The Python interface. A study may be a `Study`, the path of a study file, or a dict of its keys."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from reportgen import intake
-from reportgen.contracts.study import Format, Study
+from reportgen.contracts.study import Study
+from reportgen.contracts.study_report import Format
 from reportgen.errors import StudyError
 from reportgen.execution import Execution, Progress
 from reportgen.publish.caches import provide_caches
@@ -20,8 +19,8 @@ if TYPE_CHECKING:
     from reportgen.publish.job import Published
     from reportgen.scoring import Rule
 
-PathInput: TypeAlias = str | PathLike[str]
-StudyInput: TypeAlias = Study | PathInput | Mapping[str, Any]
+type PathInput = str | PathLike[str]
+type StudyInput = Study | PathInput | Mapping[str, Any]
 
 
 def load_study(study: StudyInput) -> Study:

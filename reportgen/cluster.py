@@ -3,18 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from importlib.metadata import PackageNotFoundError, version
-from typing import Any, TypeVar
+from typing import Any
 
 from reportgen.errors import StudyError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 300  # A cluster that scales from nothing needs time to start one.
 
 
-def map_on_cluster(
+def map_on_cluster[Item, Result](
     address: str,
     apply: Callable[[Callable[[Item], Result], Item], Result],
     function: Callable[[Item], Result],

@@ -4,10 +4,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from typing import Any, Literal
 
 Progress = Callable[[str, int, int], None]  # stage, pieces done, pieces in all
 
@@ -45,12 +42,12 @@ def _one_blas_thread() -> Iterator[None]:
         yield
 
 
-def _in_thread(function: Callable[[Item], Result], item: Item) -> Result:
+def _in_thread[Item, Result](function: Callable[[Item], Result], item: Item) -> Result:
     with _budget(1):
         return function(item)
 
 
-def _in_process(function: Callable[[Item], Result], item: Item) -> Result:
+def _in_process[Item, Result](function: Callable[[Item], Result], item: Item) -> Result:
     from threadpoolctl import threadpool_limits
 
     # Never restored: the worker's other threads may be in the middle of a piece.
@@ -72,7 +69,7 @@ class Execution:
         with _one_blas_thread(), _budget(self.jobs):
             yield
 
-    def map(
+    def map[Item, Result](
         self,
         function: Callable[[Item], Result],
         items: Sequence[Item],
@@ -86,7 +83,9 @@ class Execution:
             self.progress(stage, done, len(items))
             yield result
 
-    def _here(self, function: Callable[[Item], Result], items: Sequence[Item], prefer: str) -> Any:
+    def _here[Item, Result](
+        self, function: Callable[[Item], Result], items: Sequence[Item], prefer: str
+    ) -> Any:
         from joblib import Parallel, delayed
 
         jobs = self.jobs or spare_threads()
@@ -95,7 +94,9 @@ class Execution:
             delayed(run)(function, item) for item in items
         )
 
-    def _on_cluster(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    def _on_cluster[Item, Result](
+        self, function: Callable[[Item], Result], items: Sequence[Item]
+    ) -> Iterator[Result]:
         from reportgen.cluster import map_on_cluster
 
         return map_on_cluster(str(self.scheduler), _in_process, function, items)

@@ -10,7 +10,8 @@ from typing import Any
 from reportgen.contracts.cohort import Cohort
 from reportgen.contracts.results import Results
 from reportgen.contracts.rule import SavedRule
-from reportgen.contracts.study import RuleName, Study
+from reportgen.contracts.study import Study
+from reportgen.contracts.study_methods import RuleName
 from reportgen.estimability import require_estimable
 from reportgen.evaluation.diagnostics import diagnose, raise_cautions
 from reportgen.evaluation.folds import cross_validate

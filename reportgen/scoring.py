@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, BinaryIO, Self, TypeAlias
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ from reportgen.intake.validate import conformed_values
 from reportgen.intake.wording import all_together, counted, listed, shown
 from reportgen.rules.saved import score_matrix
 
-Patients: TypeAlias = pd.DataFrame | pd.Series | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+type Patients = pd.DataFrame | pd.Series | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 """A frame, one patient as a dict or Series, a dict of columns, or a list of patients."""
 
 _BATCH = 20_000  # a kernel rule holds hundreds of features for each patient in a batch

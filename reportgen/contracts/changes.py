@@ -2,7 +2,7 @@
 
 from reportgen.contracts.base import FORMAT, Contract, FormatVersion
 from reportgen.contracts.findings import Verdict
-from reportgen.contracts.study import RuleName
+from reportgen.contracts.study_methods import RuleName
 
 
 class CountChange(Contract):

@@ -1,9 +1,11 @@
 """Validated patients as arrays: what intake hands to the statistics."""
 
-from dataclasses import dataclass, replace
-from typing import Literal, Self
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self, cast
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from reportgen.arrays import Bools, Floats, Ints
@@ -38,16 +40,38 @@ class Covariates:
 
 
 @dataclass(frozen=True)
+class Endpoint:
+    """A secondary outcome, laid out as the cohort's own is."""
+
+    response: Floats
+    event: Bools | None = None
+    competing: Bools | None = None
+
+    def take(self, rows: Ints | Bools) -> Self:
+        return type(self)(self.response[rows], _taken(self.event, rows), _taken(self.competing, rows))
+
+
+def _taken[Array: NDArray[Any]](values: Array | None, rows: Ints | Bools) -> Array | None:
+    return None if values is None else cast(Array, values[rows])
+
+
+@dataclass(frozen=True)
 class Cohort:
     covariates: Covariates
     arm: Ints  # (n,) index into arm_labels
     arm_labels: tuple[str, ...]  # control first
-    response: Floats  # (n,) follow-up time, the measurement, or 1.0 for a binary event
+    response: Floats  # (n,) follow-up time, the measurement, or 1.0 for a binary event; NaN if unknown
     event: Bools | None = None  # (n,) survival only; over all follow-up
     group: Ints | None = None  # (n,) index into group_labels
     group_labels: tuple[str, ...] = ()
     propensity_covariates: Covariates | None = None
     target: Covariates | None = None  # the target population's rows, with the same specs as `covariates`
+    competing: Bools | None = None  # (n,) follow-up ended in a competing event; `event` is then false
+    cluster: Ints | None = None  # (n,) from 0, in the order of the clusters' labels
+    secondary: Mapping[str, Endpoint] = field(default_factory=dict)
+    subgroups: Mapping[str, Floats] = field(
+        default_factory=dict
+    )  # (n,) 1 or 0; NaN where a gap leaves it open
 
     def __len__(self) -> int:
         return len(self.arm)
@@ -55,6 +79,11 @@ class Cohort:
     @property
     def n_arms(self) -> int:
         return len(self.arm_labels)
+
+    @property
+    def known(self) -> Bools:
+        """Whose outcome is known."""
+        return ~np.isnan(self.response)
 
     @property
     def all_covariates(self) -> Covariates:
@@ -72,7 +101,11 @@ class Cohort:
             covariates=self.covariates.take(rows),
             arm=self.arm[rows],
             response=self.response[rows],
-            event=None if self.event is None else self.event[rows],
-            group=None if self.group is None else self.group[rows],
+            event=_taken(self.event, rows),
+            group=_taken(self.group, rows),
+            competing=_taken(self.competing, rows),
+            cluster=_taken(self.cluster, rows),
+            secondary={name: endpoint.take(rows) for name, endpoint in self.secondary.items()},
+            subgroups={name: member[rows] for name, member in self.subgroups.items()},
             propensity_covariates=self.propensity_covariates and self.propensity_covariates.take(rows),
         )

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from reportgen.contracts.base import Contract, Estimate
 from reportgen.contracts.descriptives import Sample
-from reportgen.contracts.study import CensoringModel, RuleName
+from reportgen.contracts.study_methods import CensoringModel, RuleName
 
 VerdictCode = Literal["gain", "inconclusive", "no-worthwhile-gain", "not-estimable"]
 

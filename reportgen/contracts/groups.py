@@ -7,7 +7,7 @@ so a positive coefficient favours the experimental arm. A list "by term" follows
 from typing import Literal
 
 from reportgen.contracts.base import Contract, Estimate
-from reportgen.contracts.study import RuleName
+from reportgen.contracts.study_methods import RuleName
 
 Handling = Literal["own", "pooled", "set-aside"]
 

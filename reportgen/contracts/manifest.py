@@ -6,7 +6,7 @@ from pydantic import AwareDatetime, Field, JsonValue
 
 from reportgen.contracts.base import FORMAT, Contract, FormatVersion
 from reportgen.contracts.checks import Input
-from reportgen.contracts.study import Format
+from reportgen.contracts.study_report import Format
 
 Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 # No part is empty or starts with a dot, so the path cannot leave the run's folder.

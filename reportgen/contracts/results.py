@@ -19,7 +19,8 @@ from reportgen.contracts.findings import (
     WorkedPatient,
 )
 from reportgen.contracts.groups import GroupResults
-from reportgen.contracts.study import RuleName, Study
+from reportgen.contracts.study import Study
+from reportgen.contracts.study_methods import RuleName
 
 
 class Results(Contract):

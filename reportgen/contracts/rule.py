@@ -4,7 +4,7 @@ from pydantic import Field
 
 from reportgen.contracts.base import FORMAT, Contract, FormatVersion
 from reportgen.contracts.cohort import CovariateSpec
-from reportgen.contracts.study import RuleName
+from reportgen.contracts.study_methods import RuleName
 
 
 class RuleCovariate(CovariateSpec):

@@ -20,7 +20,9 @@ from reportgen.contracts.forms import (
     in_unit,
     one_or_more,
 )
-from reportgen.contracts.study import Format, OutcomeType, RuleName, Rules, Validation
+from reportgen.contracts.study import OutcomeType
+from reportgen.contracts.study_methods import RuleName, Rules, Validation
+from reportgen.contracts.study_report import Format
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 Size = Annotated[int, Field(ge=30, le=1_000_000)]

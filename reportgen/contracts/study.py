@@ -9,7 +9,6 @@ from typing import Annotated, Any, Literal
 from pydantic import (
     BeforeValidator,
     Field,
-    NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
     PrivateAttr,
@@ -19,21 +18,18 @@ from pydantic import (
 
 from reportgen.contracts.forms import (
     Conflict,
-    Duration,
     Filter,
     Location,
     Name,
-    Names,
     Scalar,
     Section,
     Text,
     as_list,
     as_text,
     in_unit,
-    one_or_more,
     repeated,
 )
-from reportgen.contracts.limits import MAX_ENCODED_COVARIATES, MAX_SENSITIVITY_VALUES
+from reportgen.contracts.limits import MAX_ENCODED_COVARIATES
 from reportgen.contracts.study_data import (
     BinaryOutcome,
     ContinuousOutcome,
@@ -45,19 +41,17 @@ from reportgen.contracts.study_data import (
     Treatment,
 )
 from reportgen.contracts.study_data import SurvivalOutcome as SurvivalOutcome
+from reportgen.contracts.study_methods import (
+    RuleName,
+    Rules,
+    Sensitivity,
+    Validation,
+    method_conflicts,
+    rule_names,
+)
+from reportgen.contracts.study_report import Report
 
-RuleName = Literal[
-    "mild-tuned", "mild-v", "mild-p", "mild-sparse", "mild-kernel",
-    "cox", "owl", "q-learning", "maximin", "pooled", "average",
-]  # fmt: skip
-InitialName = Literal["forest", "exact-forest", "boosting", "svm"]
-CensoringModel = Literal["km", "cox", "kernel", "forest"]
 OutcomeType = Literal["survival", "continuous", "binary"]
-Format = Literal["html", "pdf", "docx"]
-
-GROUP_RULES = ("maximin", "pooled", "average")
-TWO_ARM_RULES = ("owl", "mild-sparse", "mild-kernel", *GROUP_RULES)
-
 
 Outcome = Annotated[SurvivalOutcome | ContinuousOutcome | BinaryOutcome, Field(discriminator="type")]
 
@@ -84,120 +78,6 @@ class Target(Reading):
             # A published table's rounded shares can add up to a little more than 1.
             if isinstance(shares, dict) and not 0 < sum(shares.values()) <= 1.02:
                 yield ("means", name), "the shares must add up to more than 0 and at most 1"
-
-
-class Rules(Section):
-    """Which rules are learned, and how."""
-
-    primary: RuleName = "mild-tuned"
-    """The rule that the verdict is about."""
-    compare: Annotated[list[RuleName], one_or_more(RuleName)] | None = None
-    """By default MiLD-V, MiLD-P, the regression that suits the outcome, OWL, and any group rules."""
-    initial: InitialName = "forest"
-    """The first-stage estimate of each patient's benefit."""
-    trees: Annotated[int, Field(ge=20, le=10_000)] | None = None
-    """By default 500, and fewer above 5,000 patients."""
-    robustness: NonNegativeFloat = 0.1
-    """The paper's b: how far the target population may lie from the trial's."""
-    rho: NonNegativeFloat | None = None
-    """ρ for both classes, in place of the one that b or the target implies."""
-    nu: NonNegativeFloat | None = None
-    """ν, in place of the one that b or the target implies."""
-    max_covariates: PositiveInt | None = None
-    """The most covariates in `mild-sparse`. By default the number is tuned."""
-    signs: dict[Text, Literal["positive", "negative"]] = Field(default_factory=dict)
-    """The sign that a covariate's coefficient may take in the linear MiLD rules."""
-    adjust_only: Names = Field(default_factory=list)
-    """Covariates that adjust the analysis but stay out of every rule."""
-    min_benefit: NonNegativeFloat = 0.0
-    """The least benefit over control that is worth treating for, in the outcome's units."""
-    max_share: Annotated[float, Field(gt=0, le=1)] = 1.0
-    """The greatest share of patients that a rule may take off control."""
-    maximin: Literal["slides", "journal"] = "slides"
-    """`journal` fits one intercept for all groups and keeps the slopes at their raw length."""
-
-
-class Shift(Section):
-    """Train on mostly healthier patients and validate on mostly sicker ones."""
-
-    covariate: Name
-    """The numeric covariate whose median splits the patients."""
-    healthier: Literal["below", "above"]
-    """The side of the covariate's median on which the healthier patients lie."""
-    repeats: Annotated[int, Field(ge=2, le=10_000)] = 200
-    """How many times the split is drawn."""
-
-
-class Validation(Section):
-    """Cross-validation, and the model of censoring."""
-
-    folds: Annotated[int, Field(ge=2, le=100)] = 5
-    """The number of cross-validation folds."""
-    repeats: Annotated[int, Field(ge=1, le=1_000)] | None = None
-    """How many times the folds are drawn. By default 20, and fewer above 5,000 patients."""
-    seed: Annotated[int, Field(ge=0, lt=2**32)] = 1
-    """The seed of every random draw."""
-    censoring: Literal["auto", CensoringModel] = "auto"
-    """The model of censoring. `auto` takes whichever the data support."""
-    shift: Shift | None = None
-    """Also validate on sicker patients than the rule was trained on."""
-
-
-_FEW = Field(max_length=MAX_SENSITIVITY_VALUES)
-_Grid = Annotated[list[NonNegativeFloat], _FEW, one_or_more(NonNegativeFloat)]
-
-
-class Sensitivity(Section):
-    """Each list has a default; an empty list leaves that analysis out."""
-
-    robustness: _Grid | None = None
-    """Other values of b."""
-    nu: _Grid | None = None
-    """The values of ν in the (ν, ρ) grid."""
-    rho: _Grid | None = None
-    """The values of ρ in the (ν, ρ) grid."""
-    horizon: Annotated[list[PositiveFloat], _FEW, one_or_more(Duration)] | None = None
-    """Other horizons, each a number in the outcome's unit or such as `3 years`."""
-    censoring: Annotated[list[CensoringModel], _FEW, one_or_more(CensoringModel)] | None = None
-    """Other models of censoring."""
-
-
-class Estimand(Section):
-    """What the trial sets out to estimate."""
-
-    population: Text | None = None
-    """The patients that the question is about."""
-    treatment: Text | None = None
-    """The treatments that are compared."""
-    variable: Text | None = None
-    """The endpoint."""
-    intercurrent_events: Text | None = None
-    """How events after randomisation, such as a change of treatment, are handled."""
-    summary: Text | None = None
-    """The population-level summary."""
-
-
-class Report(Section):
-    """The formats, the page, and the author's own text."""
-
-    formats: Annotated[list[Format], one_or_more(Format)] = Field(default=["html", "pdf"])
-    """The formats to write."""
-    paper: Literal["letter", "a4"] = "letter"
-    """The page size."""
-    templates: Name | None = None
-    """A folder of templates, or a stylesheet, that override the built-in ones."""
-    estimand: Estimand = Field(default_factory=Estimand)
-    """The attributes of ICH E9(R1), in the author's words."""
-    data_cut: Text | None = None
-    """The date or name of the data cut."""
-    status: Text | None = None
-    """A banner on every page, such as DRAFT."""
-    numbering: Text = ""
-    """A prefix for the numbers of tables and figures, such as `14.2.`."""
-    interpretation: Text | None = None
-    """The author's own Markdown."""
-    patient_level: bool = False
-    """Also write each patient's folds, weights and scores."""
 
 
 def _as_file(source: Any) -> Any:
@@ -296,12 +176,7 @@ class Study(Section):
     @property
     def rule_names(self) -> list[RuleName]:
         """The primary rule, then the others that are fitted."""
-        compare = self.rules.compare
-        if compare is None:
-            compare = ["mild-v", "mild-p", "cox" if self.outcome.type == "survival" else "q-learning"]
-            if self.treatment.n_arms == 2:
-                compare += ["owl", "maximin", "pooled", "average"] if self.groups else ["owl"]
-        return list(dict.fromkeys([self.rules.primary, *compare]))
+        return rule_names(self)
 
     @property
     def baseline(self) -> dict[str, Covariate]:
@@ -320,7 +195,7 @@ class Study(Section):
         if self.data and self.data.subjects and not self.id:
             yield ("data",), "name the column that joins `subjects` to `outcomes`, such as `id: USUBJID`"
         yield from self._role_conflicts()
-        yield from self._method_conflicts()
+        yield from method_conflicts(self)
         yield from self._covariate_conflicts()
         yield from self._scale_conflicts()
 
@@ -355,33 +230,6 @@ class Study(Section):
         for at, name in uses:
             if name in roles:
                 yield at, f"`{name}` is {roles[name]}, and would leak into the rule. Remove it here"
-
-    def _method_conflicts(self) -> Iterator[Conflict]:
-        rules, survival, n_arms = self.rules, self.outcome.type == "survival", self.treatment.n_arms
-        two_arms = f"is defined for two arms, and this study has {n_arms}"
-        for name in self.rule_names:
-            at: Location = ("rules", "primary") if name == rules.primary else ("rules", "compare", name)
-            if name == "cox" and not survival:
-                yield at, "`cox` needs a survival outcome. Use `q-learning`"
-            elif name == "q-learning" and survival:
-                yield at, "`q-learning` needs a continuous or binary outcome. Use `cox`"
-            elif name in TWO_ARM_RULES and n_arms > 2:
-                yield at, f"`{name}` {two_arms}"
-            elif name in GROUP_RULES and not self.groups:
-                yield at, f"`{name}` needs `groups`, the column that names the centre, region or period"
-        for key, is_set in (("signs", bool(rules.signs)), ("max_share", rules.max_share < 1)):
-            if is_set and n_arms > 2:
-                yield ("rules", key), f"`{key}` {two_arms}"
-        if rules.initial == "svm" and survival:
-            yield ("rules", "initial"), "`svm` needs a continuous or binary outcome. Use `forest`"
-        survival_settings: dict[Location, object] = {
-            ("validation", "censoring"): self.validation.censoring != "auto",
-            ("sensitivity", "censoring"): self.sensitivity.censoring,
-            ("sensitivity", "horizon"): self.sensitivity.horizon,
-        }
-        for at, setting in survival_settings.items():
-            if setting and not survival:
-                yield at, f"this is for a survival outcome, and the study's is {self.outcome.type}"
 
     def _covariate_conflicts(self) -> Iterator[Conflict]:
         rules, target = self.rules, self.target

@@ -9,7 +9,8 @@ from reportgen.arrays import Floats
 from reportgen.contracts.cautions import Caution
 from reportgen.contracts.cohort import CovariateSpec
 from reportgen.contracts.findings import Diagnostics
-from reportgen.contracts.study import CensoringModel, RuleName, Study
+from reportgen.contracts.study import Study
+from reportgen.contracts.study_methods import CensoringModel, RuleName
 from reportgen.encoding import RARE_LEVEL
 from reportgen.estimability import LEAST_FOLLOWED
 from reportgen.evaluation.folds import CrossValidation

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from reportgen.arrays import Floats, Ints
 from reportgen.contracts.cohort import Cohort
-from reportgen.contracts.study import RuleName, Study
+from reportgen.contracts.study import Study
+from reportgen.contracts.study_methods import RuleName
 from reportgen.encoding import Column
 from reportgen.evaluation.splits import Split, cross_validation_splits, fold_numbers
 from reportgen.evaluation.values import HeldOut
@@ -78,7 +79,7 @@ def fit_fold(
     for name in study.rule_names:
         try:
             uncapped[name] = fit_uncapped(name, training)
-        except (UnsolvedError, np.linalg.LinAlgError):
+        except UnsolvedError, np.linalg.LinAlgError:
             uncapped[name] = training.best_arm_for_all()
             failed.add(name)
     # A rule and its comparator must meet the cap in the same population, or the gain would count patients treated.

@@ -61,7 +61,7 @@ def draw_directions(training: Training, learned: Learned, labels: list[str]) -> 
         return Arrow(label=label, x=x, y=y, binding=binding, angle=angle)
 
     return Picture(
-        groups=list(map(arrow, labels, directions, rule.solution.binding.tolist())),
+        groups=list(map(arrow, labels, directions, rule.solution.binding.tolist(), strict=False)),
         maximin=None if maximin is None else Arrow(label="Maximin", x=1, y=0, angle=0),
         others=[arrow("Pooled", unit(learned.pooled.slopes)), arrow("Average", unit(learned.average[1:]))],
         x_label="First principal axis" if maximin is None else "Along the maximin direction",

@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.arrays import Floats, Ints
 from reportgen.contracts.base import Estimate
 from reportgen.contracts.groups import HeldOutCell, HeldOutPolicy, LeaveOneOut
-from reportgen.contracts.study import RuleName
+from reportgen.contracts.study_methods import RuleName
 from reportgen.evaluation.folds import fit_fold
 from reportgen.evaluation.inference import plain_estimate
 from reportgen.evaluation.splits import Split

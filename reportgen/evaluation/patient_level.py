@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.arrays import Ints
-from reportgen.contracts.study import RuleName
+from reportgen.contracts.study_methods import RuleName
 from reportgen.evaluation.folds import CrossValidation
 from reportgen.evaluation.values import Yardstick
 from reportgen.rules.fit import Fit

@@ -11,7 +11,8 @@ from reportgen.arrays import Bools, Ints
 from reportgen.contracts.base import Estimate
 from reportgen.contracts.cohort import Cohort
 from reportgen.contracts.findings import Alternative, GridCell, SensitivityResults
-from reportgen.contracts.study import CensoringModel, RuleName, Sensitivity, Study
+from reportgen.contracts.study import Study
+from reportgen.contracts.study_methods import CensoringModel, RuleName, Sensitivity
 from reportgen.errors import NotEstimableError
 from reportgen.estimability import require_estimable, round_down
 from reportgen.evaluation.folds import CrossValidation, with_rule_settings

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from reportgen.contracts.findings import Shifted, ShiftedRow
-from reportgen.contracts.study import Shift
+from reportgen.contracts.study_methods import Shift
 from reportgen.errors import NotEstimableError
 from reportgen.estimability import LEAST_IN_ARM
 from reportgen.evaluation.folds import fit_fold, unrobust_key, unrobust_names

@@ -17,7 +17,8 @@ from reportgen.contracts.findings import (
     WorkedPatient,
 )
 from reportgen.contracts.rule import SavedRule
-from reportgen.contracts.study import RuleName, Study
+from reportgen.contracts.study import Study
+from reportgen.contracts.study_methods import RuleName
 from reportgen.evaluation.folds import CrossValidation, unrobust_key, unrobust_names
 from reportgen.evaluation.samples import describe_sample
 from reportgen.evaluation.values import Yardstick, single_arm_label

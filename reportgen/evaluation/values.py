@@ -173,7 +173,7 @@ def yardstick_for(training: Training) -> Yardstick:
                 f"{LEAST_FOLLOWED}, so no weighting can stand in for them."
             )
     unassignable = float(
-        np.mean(assignment.min(axis=1) < min(LEAST_ASSIGNED, assignment.mean(axis=0).min() / 10))
+        np.mean(assignment.min(axis=1) < min(LEAST_ASSIGNED, float(assignment.mean(axis=0).min()) / 10))
     )
     if unassignable > MATERIAL_SHARE and not obstacle:
         obstacle = (

@@ -32,7 +32,7 @@ class Sample:
     def __len__(self) -> int:
         return len(self.outcome)
 
-    def take(self, rows: Ints) -> "Sample":
+    def take(self, rows: Ints) -> Sample:
         assignment = None if self.assignment is None else self.assignment[rows]
         columns = (self.w, self.adjusters, self.treated, self.outcome, self.propensity)
         w, adjusters, treated, outcome, propensity = (column[rows] for column in columns)

@@ -24,10 +24,10 @@ class GroupFits:
         whitener = whitening([sample.w for sample in samples])
         white = [replace(sample, w=sample.w @ whitener) for sample in samples]
         benefits = [fit_benefit(sample) for sample in white]
-        return cls(whitener, white, benefits, list(map(arm_scores, white, benefits)))
+        return cls(whitener, white, benefits, list(map(arm_scores, white, benefits, strict=False)))
 
     def with_errors(self) -> Self:
-        return replace(self, sandwiches=list(map(sandwich, self.samples, self.benefits)))
+        return replace(self, sandwiches=list(map(sandwich, self.samples, self.benefits, strict=False)))
 
     @property
     def errors(self) -> list[Sandwich]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.contracts.cohort import Cohort
-from reportgen.contracts.study import InitialName
+from reportgen.contracts.study_methods import InitialName
 from reportgen.execution import spare_threads
 from reportgen.numerics.forest import Growth
 from reportgen.numerics.time_grid import TimeGrid

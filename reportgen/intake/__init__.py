@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 __all__ = ["load_cohort", "load_study"]
 
 
-def load_cohort(study: Study, data: "pd.DataFrame | Path | str | None" = None) -> "Loaded":
+def load_cohort(study: Study, data: pd.DataFrame | Path | str | None = None) -> Loaded:
     """The study's patients, validated. `data` stands in for the file that the study names."""
     # Imported here, so that reading a study file does not wait for pandas.
     from reportgen.intake.assemble import assemble

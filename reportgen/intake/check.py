@@ -76,7 +76,7 @@ def _covariate_row(covariate: CovariateCheck) -> list[str]:
 
 def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return ["   ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in rows]
 
 
 def _arm_check(label: str, own: Cohort, study: Study) -> ArmCheck:

@@ -34,7 +34,7 @@ class Readings:
     by: dict[DecimalMark, Bools]
 
     @classmethod
-    def of(cls, texts: pa.Array, missing: Bools) -> "Readings":
+    def of(cls, texts: pa.Array, missing: Bools) -> Readings:
         return cls(texts, {mark: matches(texts, _pattern(mark)) & ~missing for mark in SIGN})
 
     def only(self, mark: DecimalMark) -> Bools:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -15,8 +15,6 @@ from reportgen.contracts.study import Study
 from reportgen.errors import StudyError
 from reportgen.intake.files import decode, read_bytes
 from reportgen.intake.wording import all_together, did_you_mean, shown
-
-Model = TypeVar("Model", bound=BaseModel)
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _EXPECTED = {
@@ -42,7 +40,9 @@ def load_study(source: str | PathLike[str] | Mapping[str, Any] | Study) -> Study
     return source if isinstance(source, Study) else load_model(source, Study)
 
 
-def load_model(source: str | PathLike[str] | Mapping[str, Any], model: type[Model]) -> Model:
+def load_model[Model: BaseModel](
+    source: str | PathLike[str] | Mapping[str, Any], model: type[Model]
+) -> Model:
     """`model` from a YAML file or a dict. Its validators find the file's folder in `context["folder"]`."""
     if isinstance(source, Mapping):
         document, folder = _Document(f"the {model.__name__.lower()}"), Path.cwd()

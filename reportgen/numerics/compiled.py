@@ -1,14 +1,12 @@
 """The one way that loops are compiled."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from numba import njit
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, free of the GIL, and keep the machine code between runs."""
     try:
         return cast(Function, njit(nogil=True, error_model="numpy", cache=True)(function))

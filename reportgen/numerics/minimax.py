@@ -17,7 +17,7 @@ class Moments:
     mean: Floats  # (p,)
     covariance: Floats  # (p, p)
 
-    def widened(self, rho: float | Floats) -> "Moments":
+    def widened(self, rho: float | Floats) -> Moments:
         """Σ + ρI, the worst covariance within ρ of this one."""
         return Moments(self.mean, self.covariance + np.eye(len(self.mean)) * rho)
 
@@ -69,7 +69,7 @@ def minimax_boundary(upper: Moments, lower: Moments, signs: Floats | None = None
     slopes = basis @ solve(_problem, (len(gap), np.count_nonzero(signs)), **values)["u"]
     slopes /= slopes @ gap
     slopes[(signs != 0) & (signs * slopes < 1e-6 * np.abs(slopes).max())] = 0.0
-    above, below = (np.sqrt(max(slopes @ side.covariance @ slopes, 0.0)) for side in (upper, lower))
+    above, below = (np.sqrt(max(float(slopes @ side.covariance @ slopes), 0.0)) for side in (upper, lower))
     if above + below < 1 / _SEPARATED_AT:
         return Boundary(float(0.5 - slopes @ upper.mean), slopes, None)
     kappa = 1 / (above + below)

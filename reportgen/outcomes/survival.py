@@ -62,7 +62,7 @@ class Survival:
     def grid(self, cohort: Cohort) -> TimeGrid:
         return time_grid(cohort.response, self.early_events(cohort), self.horizon)
 
-    def risk_sets(self, cohort: Cohort) -> "RiskSets":
+    def risk_sets(self, cohort: Cohort) -> RiskSets:
         """With follow-up cut at the horizon, as the estimand is."""
         from reportgen.numerics.cox import RiskSets  # here, so that `check` does not wait for numba
 

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import JsonValue
 
@@ -18,14 +17,11 @@ from reportgen.contracts.changes import (
     ValueChange,
 )
 from reportgen.contracts.results import Results
-from reportgen.contracts.study import RuleName
+from reportgen.contracts.study_methods import RuleName
 from reportgen.publish.fingerprints import analysis_settings, findings_key
 from reportgen.publish.folder import find_run
 from reportgen.publish.stored import StoredRun
 from reportgen.publish.tolerance import differences
-
-Key = TypeVar("Key")
-Value = TypeVar("Value")
 
 
 def diff_runs(before: Path, after: Path) -> Diff:
@@ -88,7 +84,7 @@ def compare(before: Results, after: Results, look: int) -> Changes:
     )
 
 
-def _paired(
+def _paired[Key, Value](
     before: Mapping[Key, Value], after: Mapping[Key, Value]
 ) -> Iterator[tuple[Key, Value | None, Value | None]]:
     """In the later run's order, then what only the earlier one had."""

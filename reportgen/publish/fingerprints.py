@@ -10,7 +10,8 @@ from pydantic import JsonValue
 from reportgen.contracts.checks import Input
 from reportgen.contracts.manifest import Rendering
 from reportgen.contracts.results import Results
-from reportgen.contracts.study import Format, Study
+from reportgen.contracts.study import Study
+from reportgen.contracts.study_report import Format
 from reportgen.publish.files import hash_file, hash_folder, hash_json
 from reportgen.resources import shipped_folder
 from reportgen.version import __version__

@@ -1,7 +1,5 @@
 """The scheduled job: do the work that has changed, build the run aside, and publish it whole."""
 
-from __future__ import annotations
-
 import time
 from contextlib import ExitStack
 from dataclasses import dataclass

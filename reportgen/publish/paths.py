@@ -1,11 +1,9 @@
 """The paths in a study, which must not tie its results to one machine."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from pathlib import Path, PureWindowsPath
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from reportgen.contracts.base import Contract
 from reportgen.contracts.study import Study
@@ -13,8 +11,6 @@ from reportgen.contracts.study_data import Reading, Source
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-Section = TypeVar("Section", bound=Contract)
 
 
 def with_data(study: Study, data: DataFrame | Path | None) -> Study:
@@ -56,7 +52,7 @@ def custom_templates(study: Study) -> Path | None:
 
 
 def _map_paths(study: Study, change: Callable[[str], str]) -> Study:
-    def mapped(section: Section, *keys: str) -> Section:
+    def mapped[Section: Contract](section: Section, *keys: str) -> Section:
         return section.model_copy(
             update={key: change(path) for key in keys if (path := getattr(section, key))}
         )

@@ -9,7 +9,7 @@ from typing import get_args
 
 from reportgen import report
 from reportgen.contracts.results import Results
-from reportgen.contracts.study import Format
+from reportgen.contracts.study_report import Format
 from reportgen.errors import OutputError, StudyError
 from reportgen.publish.files import hash_file, hash_folder, sync, sync_tree, writing
 from reportgen.publish.fingerprints import rendering_of

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from pydantic import ValidationError
 
@@ -21,8 +21,6 @@ RESULTS = "results.json"
 RULES = "rules"
 PATIENT_LEVEL = "patient_level.csv"
 SUPERSEDED = "superseded"
-
-Stored = TypeVar("Stored", bound=Contract)
 
 
 class DamagedRunError(DataError):
@@ -95,7 +93,7 @@ def _read(path: Path) -> bytes:
         raise DamagedRunError(f"Could not read {path}: {error.strerror}.") from None
 
 
-def _validated(model: type[Stored], content: bytes, path: Path) -> Stored:
+def _validated[Stored: Contract](model: type[Stored], content: bytes, path: Path) -> Stored:
     try:
         return model.model_validate_json(content)
     except ValidationError as error:

@@ -1,7 +1,5 @@
 """A run, and the difference between two, in a few lines for a terminal."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING
 

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from reportgen.contracts.study import Study
 
 
-def require_formats(study: "Study") -> None:
+def require_formats(study: Study) -> None:
     """Raises StudyError now, rather than after the fitting, if the documents could not be made."""
     if "pdf" in study.report.formats:
         from reportgen.report.pdf import require_pango
@@ -20,7 +20,7 @@ def require_formats(study: "Study") -> None:
         Templates(study.locate(study.report.templates)).check()
 
 
-def render(results: "Results", folder: Path, *, templates: Path | None = None) -> dict[str, float]:
+def render(results: Results, folder: Path, *, templates: Path | None = None) -> dict[str, float]:
     """Writes the documents, `figures/` and `statistics.csv` into `folder`. Returns seconds by stage.
 
     `templates` is the sponsor's folder or stylesheet. The results' own path to it may no longer hold.

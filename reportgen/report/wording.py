@@ -7,7 +7,7 @@ from functools import cached_property
 from reportgen.contracts.base import Estimate
 from reportgen.contracts.findings import Policy, RuleResult, Verdict, VerdictCode
 from reportgen.contracts.results import Results
-from reportgen.contracts.study import CensoringModel, RuleName
+from reportgen.contracts.study_methods import CensoringModel, RuleName
 from reportgen.report.blocks import NE_NOTE
 from reportgen.report.numbers import Scale, count, decimals_for, plain
 

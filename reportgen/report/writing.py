@@ -7,7 +7,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Literal
 
-from reportgen.contracts.study import Format
+from reportgen.contracts.study_report import Format
 from reportgen.report.blocks import Document, Figure
 from reportgen.report.columns import slices
 from reportgen.report.pdf import write_pdf

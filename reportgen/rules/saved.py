@@ -5,7 +5,7 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.contracts.cohort import Cohort
 from reportgen.contracts.rule import LinearForm, RuleCovariate, SavedRule, Score, Wave
-from reportgen.contracts.study import RuleName
+from reportgen.contracts.study_methods import RuleName
 from reportgen.encoding import Encoder
 from reportgen.rules.fit import Fit, Waves
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from reportgen.contracts.study import RuleName
+from reportgen.contracts.study_methods import RuleName
 from reportgen.rules import average, interactions, kernel, maximin, mild, owl, pooled, sparse, tuned
 from reportgen.rules.burden import allow_for_burden, within_cap
 from reportgen.rules.fit import Fit

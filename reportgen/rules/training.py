@@ -1,7 +1,8 @@
 """One set of training patients, and the estimates that all rules fitted to them share."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, Generic, Self, TypeVar, cast
+from functools import cached_property
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -22,24 +23,8 @@ from reportgen.weighting.propensity import LEAST_PROPENSITY, propensity
 from reportgen.weighting.pseudo_outcome import doubly_robust_time
 from reportgen.weighting.scores import Adjusted, doubly_robust_scores, held_out_means
 
-Value = TypeVar("Value")
-
 MOST_TRAINING_ROWS = 200_000  # in a fold, and in the stack
 MOST_TARGET_ROWS = 5000
-
-
-class _Estimate(Generic[Value]):
-    """A property that is computed once. Before Python 3.12, `cached_property` locks across all instances."""
-
-    def __init__(self, compute: Callable[[Any], Value]) -> None:
-        self._compute = compute
-        self.__doc__ = compute.__doc__
-
-    def __get__(self, training: "Training", owner: type) -> Value:
-        cache, name = training.estimates, self._compute.__name__
-        if name not in cache:
-            cache[name] = self._compute(training)
-        return cast(Value, cache[name])
 
 
 class Training:
@@ -48,32 +33,31 @@ class Training:
     def __init__(self, cohort: Cohort, study: Study) -> None:
         self.cohort, self.study = cohort, study
         self.outcome = outcome_for(study.outcome)
-        self.estimates: dict[str, Any] = {}
         self._shared: dict[Hashable, Any] = {}
 
     def with_study(self, study: Study) -> Self:
         """The same patients under other settings, keeping the estimates if those settings cannot move them."""
         other = type(self)(self.cohort, study)
         if _settings_of_estimates(study) == _settings_of_estimates(self.study):
-            other.estimates = self.estimates
+            other.__dict__ |= self.__dict__ | {"study": study, "_shared": {}}
         return other
 
-    def shared(self, key: Hashable, build: Callable[[], Value]) -> Value:
+    def shared[Value](self, key: Hashable, build: Callable[[], Value]) -> Value:
         """Whatever several rules have in common under this study."""
         if key not in self._shared:
             self._shared[key] = build()
         return cast(Value, self._shared[key])
 
-    @_Estimate
+    @cached_property
     def encoder(self) -> Encoder:
         return Encoder.learn(self.cohort.covariates, frozenset(self.study.rules.adjust_only))
 
-    @_Estimate
+    @cached_property
     def z(self) -> Floats:
         """(n, p): the standardised covariates that rules may use."""
         return self.encoder.transform(self.cohort.covariates.values)
 
-    @_Estimate
+    @cached_property
     def target_rows(self) -> Floats:
         """The target's values, or a seeded sample of a large one. It has no rows unless the study gave some."""
         if self.cohort.target is None:
@@ -81,17 +65,17 @@ class Training:
         values = self.cohort.target.values
         return values[np.random.default_rng(self.growth.seed).permutation(len(values))[:MOST_TARGET_ROWS]]
 
-    @_Estimate
+    @cached_property
     def target_z(self) -> Floats:
         return self.encoder.transform(self.target_rows)
 
-    @_Estimate
+    @cached_property
     def adjuster_encoder(self) -> Encoder:
         covariates = self.cohort.all_covariates
         same = covariates is self.cohort.covariates and not self.study.rules.adjust_only
         return self.encoder if same else Encoder.learn(covariates)
 
-    @_Estimate
+    @cached_property
     def all_adjusters(self) -> Floats:
         """Every covariate, propensity's too, for the trial's patients and then the target's."""
         if self.adjuster_encoder is self.encoder:
@@ -108,15 +92,15 @@ class Training:
     def growth(self) -> Growth:
         return Growth(n_trees=self.study.rules.trees or 500, seed=self.study.validation.seed)
 
-    @_Estimate
+    @cached_property
     def grid(self) -> TimeGrid | None:
         return self.outcome.grid(self.cohort) if isinstance(self.outcome, Survival) else None
 
-    @_Estimate
+    @cached_property
     def forests(self) -> ArmForests:
         return arm_forests(self.all_adjusters, self.cohort, self.grid, self.growth)
 
-    @_Estimate
+    @cached_property
     def censoring(self) -> Censoring | None:
         if self.grid is None:
             return None
@@ -136,7 +120,7 @@ class Training:
             self.censoring.supported_model() if model == "auto" else model, cross_fit
         )
 
-    @_Estimate
+    @cached_property
     def propensity(self) -> Floats:
         """(n, arms)."""
         return np.maximum(propensity(self.cohort), LEAST_PROPENSITY)
@@ -151,7 +135,7 @@ class Training:
         scores = doubly_robust_scores(arm, pseudo, means, assignment)
         return Adjusted(sign * pseudo, weights, sign * means, sign * scores)
 
-    @_Estimate
+    @cached_property
     def adjusted(self) -> Adjusted:
         return self.adjust(self.propensity, self.follow_up(cross_fit=False), LEAST_FOLLOWED)
 
@@ -163,7 +147,7 @@ class Training:
     def scores(self) -> Floats:
         return self.adjusted.scores
 
-    @_Estimate
+    @cached_property
     def initial(self) -> Floats:
         """(trial then target rows, arms): the first stage that the study names, with higher better."""
         name = self.study.rules.initial
@@ -173,12 +157,12 @@ class Training:
             name, self.all_adjusters, self.cohort, self.outcome, self.growth
         )
 
-    @_Estimate
+    @cached_property
     def stack_rows(self) -> Ints:
         """The patients that the stack is fitted to: all, unless there are very many."""
         return np.sort(np.random.default_rng(0).permutation(len(self.cohort))[:MOST_TRAINING_ROWS])
 
-    @_Estimate
+    @cached_property
     def stack(self) -> Stack:
         rows = self.stack_rows
         both = np.append(rows, np.arange(len(self.cohort), len(self.all_adjusters)))

@@ -53,7 +53,9 @@ def valued_threshold(score: Floats, stake: Floats) -> float:
     """The cut with the best estimated value; infinite if it gains next to nothing over one arm for all."""
     cut = best_threshold(score, stake)
     return (
-        cut if stake[score > cut].sum() - max(stake.sum(), 0) > _LEAST_STAKE * np.abs(stake).sum() else np.inf
+        cut
+        if stake[score > cut].sum() - max(float(stake.sum()), 0) > _LEAST_STAKE * np.abs(stake).sum()
+        else np.inf
     )
 
 

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 from reportgen.execution import Execution
 
 if TYPE_CHECKING:
-    from reportgen.contracts.study import Format
+    from reportgen.contracts.study_report import Format
 
 
 def simulate(
     plan: Path | str,
     *,
     output: Path | None = None,
-    formats: "list[Format] | None" = None,
+    formats: list[Format] | None = None,
     execution: Execution | None = None,
 ) -> Path:
     """Run a plan file, or what is left of it, and return the folder that holds its report."""

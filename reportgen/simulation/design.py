@@ -116,7 +116,7 @@ def _law(design: Design, patients: Patients) -> Law:
         return float(brentq(lambda intercept: chance(intercept + risks).mean() - rate, -reach, reach))
 
     if outcome.type == "continuous":
-        return Additive(with_intercept(outcome.mean - risks.mean()), outcome.sd)
+        return Additive(with_intercept(outcome.mean - float(risks.mean())), outcome.sd)
     if outcome.type == "binary":
         return Logistic(with_intercept(intercept_for(outcome.event_rate, expit)))
     at_horizon = intercept_for(

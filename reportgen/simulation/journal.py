@@ -28,7 +28,7 @@ class Journal:
             try:
                 entry = json.loads(line)
                 self.records[entry["key"]] = entry["record"]
-            except (ValueError, KeyError, TypeError):
+            except ValueError, KeyError, TypeError:
                 continue
         if not line.endswith(b"\n"):
             file.write(b"\n")

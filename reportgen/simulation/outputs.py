@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reportgen.contracts.base import Estimate
 from reportgen.contracts.simulation import SimulationResults
-from reportgen.contracts.study import Format
+from reportgen.contracts.study_report import Format
 from reportgen.errors import OutputError
 from reportgen.publish.files import json_bytes, sync_tree, writing
 from reportgen.report.spreadsheet import write_csv

@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.contracts.cohort import Cohort
-from reportgen.contracts.study import CensoringModel
+from reportgen.contracts.study_methods import CensoringModel
 from reportgen.numerics.cox import RiskSets
 from reportgen.numerics.forest import Growth, survival_forest, to_bins
 from reportgen.numerics.kaplan_meier import uncensored_curve

@@ -17,7 +17,7 @@ class Adjusted:
     means: Floats  # (n, arms) predicted without the patient's own outcome
     scores: Floats  # (n, arms) doubly robust
 
-    def take(self, rows: Ints) -> "Adjusted":
+    def take(self, rows: Ints) -> Adjusted:
         return Adjusted(self.pseudo[rows], self.weights[rows], self.means[rows], self.scores[rows])
 
 

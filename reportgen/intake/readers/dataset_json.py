@@ -71,5 +71,5 @@ def _row(line: str, number: int, name: str) -> Any:
 def _cells(values: tuple[Any, ...]) -> pa.Array:
     try:
         return pa.array(values)
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         return from_objects(values)

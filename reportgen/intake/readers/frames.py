@@ -36,7 +36,7 @@ def from_series(series: pd.Series) -> pa.Array:
         if isinstance(series.dtype, pd.CategoricalDtype):
             series = series.cat.rename_categories(cell_text)  # such as the intervals of `pd.cut`
         return pa.array(series, from_pandas=True)
-    except (pa.ArrowException, OverflowError, ValueError, TypeError):
+    except pa.ArrowException, OverflowError, ValueError, TypeError:
         return from_objects(series.astype(object).where(series.notna(), None))
 
 

@@ -38,7 +38,7 @@ class Request:
         """Around a library's parser, any of which raises many kinds of error on a damaged file."""
         try:
             yield
-        except (ReportgenError, KeyboardInterrupt, SystemExit):
+        except ReportgenError, KeyboardInterrupt, SystemExit:
             raise
         except UnicodeDecodeError:
             raise DataError(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reportgen.contracts.results import Results
-from reportgen.contracts.study import InitialName, RuleName
+from reportgen.contracts.study_methods import InitialName, RuleName
 from reportgen.report.blocks import Block, Bullets, Paragraph
 from reportgen.report.numbers import (
     count,

@@ -85,7 +85,7 @@ def _flow(results: Results, words: Wording) -> Figure:
 
 def _baseline_rows(row: BaselineRow, sizes: list[int]) -> Iterator[Row]:
     def counts(label: str, by_arm: list[int]) -> Row:
-        return Row([label, *map(count_of, by_arm, sizes)], "indent")
+        return Row([label, *map(count_of, by_arm, sizes, strict=False)], "indent")
 
     yield Row([with_unit(row.label, row.unit)], "group")
     if row.numeric:

@@ -101,9 +101,9 @@ def _coefficients(
     ]
     labels = dict.fromkeys(label for terms in sorted(by_rule, key=len, reverse=True) for label in terms)
     intercepts = [one.standardised_intercept if standardised else one.intercept for one in equations.values()]
-    rows = [Row(["Intercept", *map(show, intercepts, equations.values())])]
+    rows = [Row(["Intercept", *map(show, intercepts, equations.values(), strict=False)])]
     rows += [
-        Row([label, *map(show, (terms.get(label, 0) for terms in by_rule), equations.values())])
+        Row([label, *map(show, (terms.get(label, 0) for terms in by_rule), equations.values(), strict=False)])
         for label in labels
     ]
     arm = quoted(next(iter(equations.values())).arm)

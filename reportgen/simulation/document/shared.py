@@ -1,7 +1,6 @@
 """Cells and figures that the sections have in common."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TypeVar
 
 from reportgen.contracts.base import Estimate
 from reportgen.contracts.simulation import Cell, SimulationResults
@@ -10,9 +9,6 @@ from reportgen.report.canvas import pen_for
 from reportgen.report.numbers import NE, NOT_APPLICABLE, Scale, count, fixed
 from reportgen.report.plots.forest import Entry, forest
 from reportgen.report.plots.lines import Panel, Series, line_panels
-
-Summary = TypeVar("Summary", bound=Cell)
-Key = TypeVar("Key")
 
 ERROR_NOTE = "Monte Carlo standard errors are in parentheses."
 _BEST_LINEAR = "Best linear rule"
@@ -34,14 +30,16 @@ def trials_phrase(results: SimulationResults, unit: str = "percent") -> str:
     return f"Simulated data, {results.plan.replicates:,} trials for each scenario and size; {unit}"
 
 
-def grouped(cells: Iterable[Summary], key: Callable[[Summary], Key]) -> dict[Key, list[Summary]]:
+def grouped[Summary: Cell, Key](
+    cells: Iterable[Summary], key: Callable[[Summary], Key]
+) -> dict[Key, list[Summary]]:
     groups: dict[Key, list[Summary]] = {}
     for cell in cells:
         groups.setdefault(key(cell), []).append(cell)
     return groups
 
 
-def rows_of(cells: Sequence[Summary], figures: Callable[[Summary], list[str]]) -> list[Row]:
+def rows_of[Summary: Cell](cells: Sequence[Summary], figures: Callable[[Summary], list[str]]) -> list[Row]:
     """A row for each cell, which starts with its scenario and size. Several rules each get a heading."""
     by_rule, rows = grouped(cells, lambda cell: cell.rule), []
     for rule, own in by_rule.items():
@@ -87,7 +85,7 @@ def comparison(
     return Table(key, title, trials_phrase(results, unit), columns, rows, [*notes, *gaps], text_columns)
 
 
-def figure_of(
+def figure_of[Summary: Cell](
     results: SimulationResults,
     key: str,
     title: str,
@@ -132,7 +130,7 @@ def figure_of(
     return Figure(f"simulated-{key}", title, trials_phrase(results), description, drawings, notes)
 
 
-def _curves(
+def _curves[Summary: Cell](
     cells: Sequence[Summary], figure: Callable[[Summary], Estimate], labels: list[str], named: bool
 ) -> list[Series]:
     """One scenario's rules, each moved a little sideways so that their bars do not hide each other."""

@@ -27,7 +27,9 @@ def by_arm(control: Surface, *differences: Surface) -> ByArm:
     """Control's surface, then that surface plus each other arm's difference."""
 
     def surfaces(x: Floats) -> Floats:
-        return control(x)[:, None] + np.column_stack([np.zeros(len(x)), *(each(x) for each in differences)])
+        return np.asarray(
+            control(x)[:, None] + np.column_stack([np.zeros(len(x)), *(each(x) for each in differences)])
+        )
 
     return surfaces
 

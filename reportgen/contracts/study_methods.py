@@ -1,0 +1,150 @@
+"""The sections of a study file that choose the methods."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+)
+
+from reportgen.contracts.forms import (
+    Conflict,
+    Duration,
+    Location,
+    Name,
+    Names,
+    Section,
+    Text,
+    one_or_more,
+)
+from reportgen.contracts.limits import MAX_SENSITIVITY_VALUES
+
+if TYPE_CHECKING:
+    from reportgen.contracts.study import Study
+
+RuleName = Literal[
+    "mild-tuned", "mild-v", "mild-p", "mild-sparse", "mild-kernel",
+    "cox", "owl", "q-learning", "maximin", "pooled", "average",
+]  # fmt: skip
+InitialName = Literal["forest", "exact-forest", "boosting", "svm"]
+CensoringModel = Literal["km", "cox", "kernel", "forest"]
+
+
+GROUP_RULES = ("maximin", "pooled", "average")
+TWO_ARM_RULES = ("owl", "mild-sparse", "mild-kernel", *GROUP_RULES)
+
+
+class Rules(Section):
+    """Which rules are learned, and how."""
+
+    primary: RuleName = "mild-tuned"
+    """The rule that the verdict is about."""
+    compare: Annotated[list[RuleName], one_or_more(RuleName)] | None = None
+    """By default MiLD-V, MiLD-P, the regression that suits the outcome, OWL, and any group rules."""
+    initial: InitialName = "forest"
+    """The first-stage estimate of each patient's benefit."""
+    trees: Annotated[int, Field(ge=20, le=10_000)] | None = None
+    """By default 500, and fewer above 5,000 patients."""
+    robustness: NonNegativeFloat = 0.1
+    """The paper's b: how far the target population may lie from the trial's."""
+    rho: NonNegativeFloat | None = None
+    """ρ for both classes, in place of the one that b or the target implies."""
+    nu: NonNegativeFloat | None = None
+    """ν, in place of the one that b or the target implies."""
+    max_covariates: PositiveInt | None = None
+    """The most covariates in `mild-sparse`. By default the number is tuned."""
+    signs: dict[Text, Literal["positive", "negative"]] = Field(default_factory=dict)
+    """The sign that a covariate's coefficient may take in the linear MiLD rules."""
+    adjust_only: Names = Field(default_factory=list)
+    """Covariates that adjust the analysis but stay out of every rule."""
+    min_benefit: NonNegativeFloat = 0.0
+    """The least benefit over control that is worth treating for, in the outcome's units."""
+    max_share: Annotated[float, Field(gt=0, le=1)] = 1.0
+    """The greatest share of patients that a rule may take off control."""
+    maximin: Literal["slides", "journal"] = "slides"
+    """`journal` fits one intercept for all groups and keeps the slopes at their raw length."""
+
+
+class Shift(Section):
+    """Train on mostly healthier patients and validate on mostly sicker ones."""
+
+    covariate: Name
+    """The numeric covariate whose median splits the patients."""
+    healthier: Literal["below", "above"]
+    """The side of the covariate's median on which the healthier patients lie."""
+    repeats: Annotated[int, Field(ge=2, le=10_000)] = 200
+    """How many times the split is drawn."""
+
+
+class Validation(Section):
+    """Cross-validation, and the model of censoring."""
+
+    folds: Annotated[int, Field(ge=2, le=100)] = 5
+    """The number of cross-validation folds."""
+    repeats: Annotated[int, Field(ge=1, le=1_000)] | None = None
+    """How many times the folds are drawn. By default 20, and fewer above 5,000 patients."""
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 1
+    """The seed of every random draw."""
+    censoring: Literal["auto", CensoringModel] = "auto"
+    """The model of censoring. `auto` takes whichever the data support."""
+    shift: Shift | None = None
+    """Also validate on sicker patients than the rule was trained on."""
+
+
+_FEW = Field(max_length=MAX_SENSITIVITY_VALUES)
+_Grid = Annotated[list[NonNegativeFloat], _FEW, one_or_more(NonNegativeFloat)]
+
+
+class Sensitivity(Section):
+    """Each list has a default; an empty list leaves that analysis out."""
+
+    robustness: _Grid | None = None
+    """Other values of b."""
+    nu: _Grid | None = None
+    """The values of ν in the (ν, ρ) grid."""
+    rho: _Grid | None = None
+    """The values of ρ in the (ν, ρ) grid."""
+    horizon: Annotated[list[PositiveFloat], _FEW, one_or_more(Duration)] | None = None
+    """Other horizons, each a number in the outcome's unit or such as `3 years`."""
+    censoring: Annotated[list[CensoringModel], _FEW, one_or_more(CensoringModel)] | None = None
+    """Other models of censoring."""
+
+
+def rule_names(study: Study) -> list[RuleName]:
+    compare = study.rules.compare
+    if compare is None:
+        compare = ["mild-v", "mild-p", "cox" if study.outcome.type == "survival" else "q-learning"]
+        if study.treatment.n_arms == 2:
+            compare += ["owl", "maximin", "pooled", "average"] if study.groups else ["owl"]
+    return list(dict.fromkeys([study.rules.primary, *compare]))
+
+
+def method_conflicts(study: Study) -> Iterator[Conflict]:
+    rules, survival, n_arms = study.rules, study.outcome.type == "survival", study.treatment.n_arms
+    two_arms = f"is defined for two arms, and this study has {n_arms}"
+    for name in study.rule_names:
+        at: Location = ("rules", "primary") if name == rules.primary else ("rules", "compare", name)
+        if name == "cox" and not survival:
+            yield at, "`cox` needs a survival outcome. Use `q-learning`"
+        elif name == "q-learning" and survival:
+            yield at, "`q-learning` needs a continuous or binary outcome. Use `cox`"
+        elif name in TWO_ARM_RULES and n_arms > 2:
+            yield at, f"`{name}` {two_arms}"
+        elif name in GROUP_RULES and not study.groups:
+            yield at, f"`{name}` needs `groups`, the column that names the centre, region or period"
+    for key, is_set in (("signs", bool(rules.signs)), ("max_share", rules.max_share < 1)):
+        if is_set and n_arms > 2:
+            yield ("rules", key), f"`{key}` {two_arms}"
+    if rules.initial == "svm" and survival:
+        yield ("rules", "initial"), "`svm` needs a continuous or binary outcome. Use `forest`"
+    survival_settings: dict[Location, object] = {
+        ("validation", "censoring"): study.validation.censoring != "auto",
+        ("sensitivity", "censoring"): study.sensitivity.censoring,
+        ("sensitivity", "horizon"): study.sensitivity.horizon,
+    }
+    for at, setting in survival_settings.items():
+        if setting and not survival:
+            yield at, f"this is for a survival outcome, and the study's is {study.outcome.type}"
