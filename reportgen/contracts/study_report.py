@@ -2,16 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import (
-    Field,
-)
+from pydantic import Field
 
-from reportgen.contracts.forms import (
-    Name,
-    Section,
-    Text,
-    one_or_more,
-)
+from reportgen.contracts.forms import Name, Section, Text, one_or_more
 
 Format = Literal["html", "pdf", "docx"]
 
@@ -36,6 +29,8 @@ class Report(Section):
 
     formats: Annotated[list[Format], one_or_more(Format)] = Field(default=["html", "pdf"])
     """The formats to write."""
+    edition: Literal["brief", "full"] = "full"
+    """The brief is at most four pages. The full edition is the brief, and then an annex."""
     paper: Literal["letter", "a4"] = "letter"
     """The page size."""
     templates: Name | None = None
