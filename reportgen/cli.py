@@ -85,8 +85,9 @@ def build_parser() -> argparse.ArgumentParser:
     init.add_argument("-o", "--output", type=_path, metavar="FILE", help="the study file to write")
     for sub in (init, predict):
         sub.add_argument("--sheet", metavar="NAME", help="the workbook's sheet to read")
-    predict.add_argument("--encoding", metavar="NAME", help="the text's encoding, where it is in doubt")
-    predict.add_argument("--decimal", choices=["point", "comma"], help="the decimal mark, likewise")
+        sub.add_argument("--encoding", metavar="NAME", help="the text's encoding, where it is in doubt")
+        sub.add_argument("--decimal", choices=["point", "comma"], help="the decimal mark, likewise")
+        sub.add_argument("--percent", choices=["shown", "stored"], help="whether a 57%% cell is 57 or 0.57")
     for sub in (run, simulate):
         sub.add_argument("-o", "--output", type=_path, metavar="DIR", help="the folder to publish in")
     render.add_argument(

@@ -3,18 +3,28 @@
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from reportgen.console import Console, standard_output
 from reportgen.errors import DataError, NotEstimableError, StudyError
 
+if TYPE_CHECKING:
+    from reportgen.contracts.study_data import Reading
+
 Command = Callable[[Namespace, Console], int]
+
+
+def _reading(arguments: Namespace) -> Reading:
+    from reportgen.contracts.study_data import Reading
+    from reportgen.intake.study_file import load_model
+
+    return load_model({key: getattr(arguments, key, None) for key in Reading.model_fields}, Reading)
 
 
 def init(arguments: Namespace, console: Console) -> int:
     from reportgen.intake.draft import draft_study
 
-    path = draft_study(arguments.data, arguments.output, arguments.sheet)
+    path = draft_study(arguments.data, arguments.output, _reading(arguments))
     console.say(f"Wrote {path}. Fill in what it asks for, then try it with `reportgen check`.")
     return 0
 
@@ -74,10 +84,8 @@ def run(arguments: Namespace, console: Console) -> int:
 
 def predict(arguments: Namespace, console: Console) -> int:
     from reportgen import scoring
-    from reportgen.contracts.study_data import Reading
-    from reportgen.intake.study_file import load_model
 
-    reading = load_model({key: getattr(arguments, key) for key in ("sheet", "encoding", "decimal")}, Reading)
+    reading = _reading(arguments)
     with standard_output():
         messages = scoring.predict(arguments.rule, arguments.patients, sys.stdout.buffer, reading)
     for message in messages:

@@ -28,6 +28,7 @@ CautionCode = Literal[
     "groups-conflict",
     "target-overlap",
     "repeated-looks",
+    "assumed-encoding",
 ]
 
 

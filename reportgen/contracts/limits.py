@@ -9,6 +9,9 @@ MAX_GROUPS = 1_000
 MAX_ARMS = 10
 MAX_SENSITIVITY_VALUES = 12
 
+LEAST_SHOWN = 5
+"""The fewest patients who must share a label, or lie behind a summary, for it to be published."""
+
 MAX_STUDY_BYTES = 1_000_000
 MAX_STUDY_DEPTH = 20
 MAX_STUDY_VALUES = 50_000

@@ -50,6 +50,8 @@ class Reading(Section):
     """The text's encoding. UTF-8, UTF-16 and Western Windows text need none."""
     decimal: Literal["point", "comma"] | None = None
     """The decimal mark, for a file whose numbers all look like 1,234."""
+    percent: Literal["shown", "stored"] | None = None
+    """Whether a workbook's cell formatted as 57% is 57, as shown, or 0.57, as stored."""
 
 
 class Source(Reading):

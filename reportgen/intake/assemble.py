@@ -13,7 +13,7 @@ from reportgen.contracts.cohort import Cohort, Covariates
 from reportgen.contracts.data_schema import Measure, Variable
 from reportgen.contracts.limits import MAX_ENCODED_COVARIATES, MAX_GROUPS
 from reportgen.contracts.study import Study
-from reportgen.errors import NotEstimableError, StudyError
+from reportgen.errors import DataError, NotEstimableError, StudyError
 from reportgen.estimability import one_sided_groups
 from reportgen.intake import read_back
 from reportgen.intake.arms import read_arms
@@ -22,6 +22,7 @@ from reportgen.intake.factors import Factor, could_identify, read_factor
 from reportgen.intake.faults import Faults
 from reportgen.intake.leaks import leak_in
 from reportgen.intake.loaded import Loaded
+from reportgen.intake.readers.meaning import encoding_cautions, encoding_hint, report_flaws
 from reportgen.intake.responses import Responses, read_responses
 from reportgen.intake.selection import join, select
 from reportgen.intake.sources import Sources
@@ -49,12 +50,21 @@ class _Flow:
 def assemble(study: Study, data: pd.DataFrame | Path | str | None) -> Loaded:
     sources = Sources(study)
     tables = sources.trial(data)
+    try:
+        return _assemble(study, sources, tables)
+    except DataError as error:
+        hint = encoding_hint([column for table in tables for column in table.columns], str(error))
+        raise DataError(f"{error}{hint}") from None
+
+
+def _assemble(study: Study, sources: Sources, tables: list[Table]) -> Loaded:
     faults = Faults(" and ".join(table.name for table in tables))
     selection = select(study, tables, faults)
     table, outcomes = selection.subjects, selection.outcomes
     if outcomes is not None and table.find(study.treatment.column) is None:
         table, outcomes = join(study, table, outcomes, faults), None
 
+    report_flaws(table[study.treatment.column], faults)
     arms = read_arms(study.treatment, table[study.treatment.column], faults)
     has_row = (arms.index >= 0) & ~selection.stand_ins
     if not has_row.any():
@@ -63,6 +73,9 @@ def assemble(study: Study, data: pd.DataFrame | Path | str | None) -> Loaded:
     table = table.take(has_row)
     if outcomes is not None:
         table = join(study, table, outcomes, faults)
+    used = [table[name] for name in study.columns]
+    for column in used:
+        report_flaws(column, faults)
     flow = _Flow(arms.index[has_row], len(arms.labels), selection.exclusions + arms.exclusions)
 
     responses = read_responses(study, table, faults)
@@ -127,6 +140,9 @@ def assemble(study: Study, data: pd.DataFrame | Path | str | None) -> Loaded:
             "because a difference between the groups would pass for an effect of treatment."
         )
         cautions.append(Caution(code="groups-pooled", message=message))
+    cautions += encoding_cautions(
+        column.take(keep) for column in used if column is not table.find(study.id or "")
+    )
     if table.find("USUBJID"):
         cautions += read_back.post_baseline_cautions(study)
     return Loaded(

@@ -16,6 +16,7 @@ from reportgen.intake.faults import Faults
 from reportgen.intake.labels import as_number, fold, says_no_value
 from reportgen.intake.notation import matches
 from reportgen.intake.numbers import Numbers, parse_numbers, read_numbers, report_unread
+from reportgen.intake.readers.meaning import in_unit, report_flaws
 from reportgen.intake.selection import with_missing_codes
 from reportgen.intake.table import Column
 
@@ -60,6 +61,7 @@ def learn_covariate(name: str, declared: Covariate, column: Column, faults: Faul
         value_labels=dict(column.value_labels),
     )
     if declared.declared_type != "categorical":
+        column = in_unit(column, declared.unit, faults)
         numbers = parse_numbers(column)
         if declared.declared_type == "numeric" or is_numeric(column, numbers):
             remedy = "Correct the cell, or list its text under `missing.codes` if it means missing."
@@ -157,8 +159,9 @@ def conform_covariate(spec: CovariateSpec, column: Column, faults: Faults) -> Pa
     if not column.value_labels:
         column = replace(column, value_labels=spec.value_labels)
     column = with_missing_codes(column, spec.missing_codes)
+    report_flaws(column, faults)
     if spec.levels is None:
-        column = _words_as_numbers(column)
+        column = _words_as_numbers(in_unit(column, spec.unit, faults))
         remedy = f"The trial has {spec.name} as a number. Give one, not a band or a word, or leave a blank."
         numbers = read_numbers(column, faults, remedy)
         return Parsed(spec, column, numbers.values, numbers.missing, numbers.notes)

@@ -21,7 +21,9 @@ from reportgen.intake.table import Column, Table
 from reportgen.intake.wording import printable
 from reportgen.resources import shipped_folder
 
-_BEST_FORMAT_FIRST = (".xpt", ".sas7bdat", ".json", ".ndjson", ".parquet", ".csv", ".xlsx", ".dta", ".sav")
+_BEST_FORMAT_FIRST = (
+    ".xpt", ".sas7bdat", ".json", ".ndjson", ".dsjc", ".parquet", ".csv", ".xlsx", ".dta", ".sav",
+)  # fmt: skip
 _MOST_LEVELS = 12
 _ARM_NAME = re.compile(r"arm|treat|trt|^rx|^tx|group|alloc|therap|drug|interven", re.IGNORECASE)
 _TIME_NAME = re.compile(r"time|day|week|month|year|surv|dur|^fu|fol|^t.?$|^p?[fo]s", re.IGNORECASE)
@@ -39,14 +41,15 @@ class _Profile:
     """Neither constant nor a different text for nearly everyone."""
 
 
-def draft_study(data: Path, destination: Path | None = None, sheet: str | None = None) -> Path:
+def draft_study(data: Path, destination: Path | None = None, reading: Reading | None = None) -> Path:
     """Writes the draft, by default to study.yaml in the working folder, and never over a file."""
     destination = destination or Path("study.yaml")
     if destination.is_dir():
         destination /= "study.yaml"
     paths = _data_files(data)
-    tables = [read_table(path, reading=Reading(sheet=sheet)) for path in paths]
-    text = "\n".join(map(printable, _lines(paths, tables, destination.parent)))
+    reading = reading or Reading()
+    tables = [read_table(path, reading=reading) for path in paths]
+    text = "\n".join(map(printable, _lines(paths, tables, reading, destination.parent)))
     try:
         destination.parent.mkdir(parents=True, exist_ok=True)
         with destination.open("x", encoding="utf-8") as file:
@@ -120,7 +123,7 @@ def _candidates(profiles: Iterable[_Profile], likely: re.Pattern[str]) -> Iterat
         yield f"  #   {_yaml(profile.name)}: {profile.summary}"
 
 
-def _lines(paths: list[Path], tables: list[Table], folder: Path) -> Iterator[str]:
+def _lines(paths: list[Path], tables: list[Table], reading: Reading, folder: Path) -> Iterator[str]:
     profiles: dict[str, _Profile] = {}
     for table in tables:
         for column in table.columns:
@@ -135,12 +138,7 @@ def _lines(paths: list[Path], tables: list[Table], folder: Path) -> Iterator[str
     trial = profiles["STUDYID"].levels if "STUDYID" in profiles else []
     title = f"Who benefits from treatment in {trial[0] if len(trial) == 1 else paths[0].stem}?"
     yield f"title: {_yaml(title)}"
-    if len(files) == 2:
-        yield f"data: {{subjects: {files[0]}, outcomes: {files[1]}}}"
-    elif sheets := tables[0].sheets:
-        yield f"data: {{file: {files[0]}, sheet: {_yaml(sheets[0])}}}   # or {', '.join(sheets[1:20])}"
-    else:
-        yield f"data: {files[0]}"
+    yield _data(files, tables[0], reading)
     is_adam = "USUBJID" in profiles
     yield f"id: {profiles['USUBJID'].name}" if is_adam else "# id:   # the column that identifies a patient"
     yield from _where(profiles)
@@ -157,6 +155,18 @@ def _lines(paths: list[Path], tables: list[Table], folder: Path) -> Iterator[str
     yield "# missing: {covariates: impute, codes: {COLUMN: [99]}}"
     yield "# target: {file: registry.csv}   # the patients that the rule is for"
     yield "# report: {formats: [html, pdf], paper: letter}"
+
+
+def _data(files: list[str], table: Table, reading: Reading) -> str:
+    keys = dict(zip(["subjects", "outcomes"] if len(files) == 2 else ["file"], files, strict=True))
+    keys |= {key: _yaml(value) for key, value in reading.model_dump(exclude_none=True).items()}
+    others = ""
+    if table.sheets and len(files) == 1:
+        keys["sheet"] = _yaml(table.sheets[0])
+        others = f"   # or {', '.join(table.sheets[1:20])}"
+    if len(keys) == 1:
+        return f"data: {files[0]}"
+    return f"data: {{{', '.join(f'{key}: {value}' for key, value in keys.items())}}}{others}"
 
 
 def _relative(path: Path, folder: Path) -> str:

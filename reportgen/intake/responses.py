@@ -13,6 +13,7 @@ from reportgen.intake.events import Coding, read_events
 from reportgen.intake.faults import Faults
 from reportgen.intake.labels import fold_name
 from reportgen.intake.numbers import read_numbers
+from reportgen.intake.readers.meaning import in_unit
 from reportgen.intake.table import Table
 
 _UNITS = {
@@ -41,7 +42,7 @@ def read_responses(study: Study, table: Table, faults: Faults) -> Responses:
     from_file = parameter.spellings[0] if parameter and len(parameter.spellings) == 1 else first.label
     responses = Responses(outcome.label or from_file or outcome.columns[0], np.zeros(len(first), dtype=bool))
     if outcome.type != "binary":
-        numbers = read_numbers(first, faults)
+        numbers = read_numbers(in_unit(first, outcome.unit, faults), faults)
         responses.numbers, responses.missing = numbers.values, numbers.missing
         responses.notes += numbers.notes
     if outcome.type == "continuous":

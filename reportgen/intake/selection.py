@@ -13,6 +13,7 @@ from reportgen.intake.duplicates import require_no_copies
 from reportgen.intake.faults import Faults, cite
 from reportgen.intake.labels import fold, fold_name
 from reportgen.intake.numbers import parse_numbers
+from reportgen.intake.readers.meaning import report_flaws
 from reportgen.intake.table import Column, Table, require_columns
 from reportgen.intake.wording import did_you_mean, listed, shown
 
@@ -111,6 +112,7 @@ def _chooses_rows(column: Column, ids: Column) -> bool:
 
 
 def _selected(column: Column, values: list[str], faults: Faults) -> Bools:
+    report_flaws(column, faults)
     found = column.match(values)
     for index, value in enumerate(values):
         if index not in found:

@@ -38,6 +38,15 @@ class Notation:
 
 
 @dataclass(frozen=True)
+class Flaw:
+    """Cells that the file's format shows to be unfit for use."""
+
+    rows: Ints  # as in `Column.rows`
+    problem: str
+    remedy: str
+
+
+@dataclass(frozen=True)
 class Column:
     name: str
     origin: str  # the file's name, for messages
@@ -49,6 +58,10 @@ class Column:
     order: Sequence[str] = ()  # of an ordered factor's levels
     missing_codes: Sequence[str] = ()
     notation: Notation = Notation()
+    unit: str | None = None  # its cell in a row of units under the heading
+    na_is_text: bool | None = None  # whether the file shows NA to be a word or a gap; None if it does neither
+    is_windows_text: bool = False  # read so only because it is not UTF-8
+    flaws: Sequence[Flaw] = ()
 
     def __len__(self) -> int:
         return len(self.rows)
