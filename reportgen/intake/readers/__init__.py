@@ -21,7 +21,7 @@ from reportgen.intake.table import Table
 _READERS = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "workbook"),
     **dict.fromkeys([".xpt", ".sas7bdat", ".dta", ".sav", ".zsav"], "statistical"),
-    **dict.fromkeys([".json", ".ndjson"], "dataset_json"),
+    **dict.fromkeys([".json", ".ndjson", ".dsjc"], "dataset_json"),
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
     ".arff": "arff",
 }
@@ -43,7 +43,10 @@ def read_table(
             raise DataError(f"{path.name} is empty.")
         reader = import_module(f"{__name__}.{_READERS.get(path.suffix.lower(), 'delimited')}")
         table = reader.read(Request(path.name, content, wanted, reading))
-        table = replace(table, sha256=sha256(content).hexdigest())
+        notes = [f"{path.name} was read as Windows-1252 text."] * any(
+            c.is_windows_text for c in table.columns
+        )
+        table = replace(table, notes=notes + table.notes, sha256=sha256(content).hexdigest())
     if len(table) == 0:
         raise DataError(f"{table.name} has no rows of data.")
     if reading.decimal:

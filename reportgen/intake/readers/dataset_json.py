@@ -1,5 +1,9 @@
-"""CDISC Dataset-JSON 1.1: one object, or NDJSON with a line of metadata and then a line a row."""
+"""CDISC Dataset-JSON 1.1: one object, or NDJSON with a line of metadata and then a line a row.
 
+DSJC is NDJSON, compressed.
+"""
+
+import zlib
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +14,10 @@ from pydantic_core import from_json
 from reportgen.errors import DataError
 from reportgen.intake.readers.frames import from_objects, typed_column
 from reportgen.intake.readers.request import Request
-from reportgen.intake.table import Table, require_size
+from reportgen.intake.table import Notation, Table, require_size
+
+_NUMBERS = ("decimal", "double", "float", "integer")
+_ZLIB_OR_GZIP = 32 + zlib.MAX_WBITS  # the standard names zlib, and its own examples are gzip
 
 
 class _Variable(BaseModel):
@@ -26,8 +33,10 @@ class _Metadata(BaseModel):
 
 def read(request: Request) -> Table:
     name = request.name
-    text, notes = request.text()
-    is_lines = request.suffix == ".ndjson"
+    if request.suffix == ".dsjc":
+        request = replace(request, content=_unpacked(request))
+    text, is_windows_text = request.text()
+    is_lines = request.suffix != ".json"
     first, _, rest = text.lstrip().partition("\n") if is_lines else (text, "", "")
     with request.parsing("Dataset-JSON"):
         document = from_json(first)
@@ -55,10 +64,23 @@ def read(request: Request) -> Table:
             typed_column(variable.name, name, _cells(values)),
             label=variable.label or None,
             is_coded=variable.dataType == "string",
+            # In a number that is written as text, the standard allows a comma only between thousands.
+            notation=Notation(declared="point" if variable.dataType in _NUMBERS else None),
+            is_windows_text=is_windows_text,
         )
         for variable, values in zip(meta.columns, zip(*rows, strict=True), strict=False)
     ]
-    return Table(name, columns, notes)
+    return Table(name, columns)
+
+
+def _unpacked(request: Request) -> bytes:
+    stream = zlib.decompressobj(_ZLIB_OR_GZIP)
+    with request.parsing("compressed Dataset-JSON"):
+        content = stream.decompress(request.content, request.unpacked_limit + 1)
+    request.require_unpacked_size(len(content))
+    if not stream.eof:
+        raise DataError(f"{request.name} is cut short. Copy it again.")
+    return content
 
 
 def _row(line: str, number: int, name: str) -> Any:

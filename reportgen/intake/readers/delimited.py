@@ -9,11 +9,15 @@ from itertools import islice
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from reportgen.contracts.limits import MAX_ROWS
 from reportgen.errors import DataError
-from reportgen.intake.readers.grid import HEAD_ROWS, Header, find_header, grid_table
+from reportgen.intake.labels import as_number
+from reportgen.intake.notation import SAMPLE, matches
+from reportgen.intake.readers.grid import grid_table
+from reportgen.intake.readers.header import HEAD_ROWS, Header, find_header
 from reportgen.intake.readers.request import Request
 from reportgen.intake.table import Table, require_size
 from reportgen.intake.wording import all_together, counted
@@ -21,18 +25,20 @@ from reportgen.intake.wording import all_together, counted
 _SEPARATORS = ",;\t|"
 _HEAD_CHARACTERS = 2_000_000
 _BATCH_CELLS = 200_000
+_NA = "NA"
 
 
 @dataclass
 class _Body:
     cells: list[pa.Array]
+    """Null for a bare NA, in a file that has quotes."""
     widths: dict[int, int] = field(default_factory=dict)
     """The number of cells in each row that does not fit the header, by the row's number."""
 
 
 def read(request: Request) -> Table:
     name = request.name
-    text, notes = request.text()
+    text, is_windows_text = request.text()
     if "\r" in text:
         text = re.sub(r"\r+\n?", _line_ends, text) if "\r\r" in text else text.replace("\r\n", "\n")
         text = text.replace("\r", "\n")
@@ -48,24 +54,51 @@ def read(request: Request) -> Table:
 
     heads = {separator: _head(text, separator) for separator in _SEPARATORS}
     headers = {separator: find_header(head, request.wanted) for separator, head in heads.items()}
-    separator = max(_SEPARATORS, key=lambda s: (headers[s].n_wanted, headers[s].width, -headers[s].row))
+    separator = max(_SEPARATORS, key=lambda s: (headers[s].n_wanted, headers[s].width, -headers[s].bottom))
     header = headers[separator]
     if header.width == 0:
         raise DataError(f"{name} has no header row in its first {HEAD_ROWS} rows.")
-    names = heads[separator][header.row]
-    require_size(name, n_lines - header.row - 1, len(names))
+    names = header.names
+    require_size(name, n_lines - header.bottom - 1, len(names))
 
     if n_lines * len(names) > max(10_000_000, 20 * len(text)):
         raise DataError(f"{name} is mostly empty lines, under {len(names):,} columns. Remove them.")
 
     body = _regular_body(text, separator, heads[separator], header, n_lines)
     body = body or _irregular_body(name, text, separator, header, names)
-    table = grid_table(name, names, body.cells, header.row + 2, separator)
+    cells, known = [], {}
+    for index, (own, na_is_text) in enumerate(_with_na_told(body.cells, text)):
+        cells.append(own)
+        known[index] = {"na_is_text": na_is_text, "is_windows_text": is_windows_text}
+    table = grid_table(name, names, cells, header.bottom + 2, separator, known)
     if header.n_wanted or not request.wanted:  # or else the missing columns are the fault to report
         _require_rectangular(table, body, len(names))
-    if header.row:
-        notes.append(f"{name}: the header is row {header.row + 1}.")
-    return replace(table, notes=notes + table.notes)
+    return replace(table, notes=header.notes(name) + table.notes)
+
+
+def _with_na_told(columns: list[pa.Array], text: str) -> Iterator[tuple[pa.Array, bool | None]]:
+    """Each column, and whether its quotes show NA to be a word. R quotes text, and leaves its gaps bare."""
+    is_ever_quoted = f'"{_NA}"' in text
+    has_quoted_na = [is_ever_quoted and bool(pc.any(pc.equal(cells, _NA)).as_py()) for cells in columns]
+    # A program that quotes the gaps among its numbers too tells nothing by its quotes.
+    tells = not any(
+        has and _first_word(cells) is None for has, cells in zip(has_quoted_na, columns, strict=True)
+    )
+    for cells, has in zip(columns, has_quoted_na, strict=True):
+        if has and tells:
+            yield cells.fill_null(""), True
+        elif cells.null_count:
+            word = _first_word(cells)
+            yield cells.fill_null(_NA), False if word and f'"{word}"' in text[:_HEAD_CHARACTERS] else None
+        else:
+            yield cells, None
+
+
+def _first_word(cells: pa.Array) -> str | None:
+    """An early cell that is no number and no gap, and that would need no quotes."""
+    texts = cells[:SAMPLE].drop_null()
+    words = texts.filter(pa.array(matches(texts, r'^[^",;|\t\n]*\pL[^",;|\t\n]*$'))).unique().to_pylist()
+    return next((word for word in words if word != _NA and as_number(word) is None), None)
 
 
 def _line_ends(run: re.Match[str]) -> str:
@@ -90,18 +123,23 @@ def _regular_body(
     text: str, separator: str, head: list[list[str]], header: Header, n_lines: int
 ) -> _Body | None:
     """The quick way, for a file in which each line is one row, all of one width."""
-    n_skipped, width = header.row + 1, len(head[header.row])
+    n_skipped, width = header.bottom + 1, len(header.names)
     if f'{separator} "' in text or any("\n" in cell for row in head[:n_skipped] for cell in row):
         return None
     # Rows may end in a spare separator or two, which the header lacks.
-    n_cells = max(map(len, head[header.row : n_skipped + 1]))
+    n_cells = max(map(len, [header.names, *head[n_skipped : n_skipped + 1]]))
     names = [str(index) for index in range(min(n_cells, width + 2))]
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(text.encode()),
             pyarrow.csv.ReadOptions(column_names=names, skip_rows=n_skipped, use_threads=False),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[_NA],
+                strings_can_be_null='"' in text,
+                quoted_strings_can_be_null=False,
+            ),
         )
     except pa.ArrowInvalid:
         return None
@@ -113,11 +151,15 @@ def _regular_body(
 
 def _irregular_body(name: str, text: str, separator: str, header: Header, names: list[str]) -> _Body:
     body, width = _Body([]), len(names)
+    if '"' in text and _NA in text:
+        # Python's reader does not say which cells were quoted, so a bare NA is marked by a character that none has.
+        edge = re.escape(separator) + r"\n"
+        text = re.sub(rf'("[^"]*")|(?<=[{edge}]){_NA}(?![^{edge}])', lambda found: found[1] or "\0", text)
     n_named = max(index for index, heading in enumerate(names, 1) if heading.strip())
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
     batch: list[list[str]] = []
     padded: dict[int, int] = {}
-    last_can_be_blank, row = False, header.row + 1
+    last_can_be_blank, row = False, header.bottom + 1
 
     def flush() -> None:
         for chunk, cells in zip(chunks, zip(*batch, strict=True), strict=False):
@@ -125,7 +167,9 @@ def _irregular_body(name: str, text: str, separator: str, header: Header, names:
         batch.clear()
 
     try:
-        for row, record in enumerate(islice(_records(text, separator), header.row + 1, None), header.row + 2):
+        for row, record in enumerate(
+            islice(_records(text, separator), header.bottom + 1, None), header.bottom + 2
+        ):
             joined = "".join(record)
             if "\n" in joined and any(_swallows_rows(cell, separator, width) for cell in record):
                 raise csv.Error
@@ -148,7 +192,9 @@ def _irregular_body(name: str, text: str, separator: str, header: Header, names:
     # A spare separator at the end is harmless, unless a stray one could have pushed a blank last cell there.
     if last_can_be_blank:
         body.widths |= padded
-    body.cells = [pa.chunked_array(chunk, pa.string()).combine_chunks() for chunk in chunks]
+    for chunk in chunks:
+        cells = pa.chunked_array(chunk, pa.string()).combine_chunks()
+        body.cells.append(pc.if_else(pc.equal(cells, "\0"), None, pc.replace_substring(cells, "\0", _NA)))
     return body
 
 

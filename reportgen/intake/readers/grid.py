@@ -1,58 +1,52 @@
-"""Tables laid out by hand: the header among titles, and the rows that hold no patient."""
+"""Tables laid out by hand: the rows under the header that hold no patient."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from reportgen.arrays import Bools, Ints
-from reportgen.intake.labels import PLACEHOLDERS, fold, fold_name
+from reportgen.intake.labels import PLACEHOLDERS, fold
 from reportgen.intake.notation import matches, notation_of
+from reportgen.intake.readers.header import HEAD_ROWS
 from reportgen.intake.table import Column, Table, as_strings
 
-HEAD_ROWS = 100
 _BLANK_OR_RULE = r"^[\s\p{Z}\x1a]*([-=_*]{3,}|```\w*)?\s*$"
+_UNITS = "a second row of headings"
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?")
 
 
-@dataclass(frozen=True, order=True)
-class Header:
-    n_wanted: int
-    """How many of the wanted columns it names."""
-    width: int
-    row: int
-    """From zero."""
-
-
-def find_header(head: Sequence[Sequence[str]], wanted: Sequence[str]) -> Header:
-    """The first row that names the most wanted columns; failing that, the first that spans the table."""
-    names = {fold_name(name) for name in wanted}
-    widths = [sum(bool(cell.strip()) for cell in row) for row in head]
-    scores = [len(names & {fold_name(cell) for cell in row}) if names else 0 for row in head]
-    if not any(widths):
-        return Header(0, 0, 0)
-    if max(scores) > 0:
-        row = max(range(len(head)), key=lambda i: (scores[i], widths[i], -i))
-    else:
-        row = next(i for i, width in enumerate(widths) if width > 0.7 * max(widths))
-    return Header(scores[row], widths[row], row)
-
-
 def grid_table(
-    name: str, header: Sequence[str], cells: Sequence[pa.Array], first_row: int, separator: str = ""
+    name: str,
+    header: Sequence[str],
+    cells: Sequence[pa.Array],
+    first_row: int,
+    separator: str = "",
+    known: Mapping[int, Mapping[str, Any]] | None = None,
 ) -> Table:
-    """The table under a header. `first_row` is the number of the row that follows the header."""
+    """The table under a header. `first_row` is the number of the row that follows the header.
+
+    `known` has what else the format says of some columns: fields of `Column`, by the column's place.
+    """
     rows = np.arange(first_row, first_row + len(cells[0]), dtype=np.int32)
     notation = notation_of(cells, separator)
-    columns = [Column(h, name, rows, c, notation=notation) for h, c in zip(header, cells, strict=True)]
+    columns = [
+        Column(heading, name, rows, own, notation=notation, **(known or {}).get(index, {}))
+        for index, (heading, own) in enumerate(zip(header, cells, strict=True))
+    ]
     columns = [column for column in columns if column.name.strip() or not _is_blank(column.cells).all()]
     if not columns:
         return Table(name, [])
-    keep, empty, notes = _patient_rows(columns)
+    keep, empty, asides = _patient_rows(columns)
+    for row in asides.get(_UNITS, ()):
+        units = _row(columns, row)
+        columns = [replace(column, unit=unit or None) for column, unit in zip(columns, units, strict=True)]
     inside = empty[empty < np.flatnonzero(keep).max(initial=0)]
-    notes = [f"{name}: {note}" for note in notes]
+    # Never quoted: notes are published, and a footnote may name a patient.
+    notes = [f"{name}: row {rows[i]} was skipped as {kind}." for kind, own in asides.items() for i in own[:5]]
     return Table(name, columns, notes, empty_rows=rows[inside].tolist()).take(keep)
 
 
@@ -62,8 +56,8 @@ def _is_blank(cells: pa.Array) -> Bools:
     return np.asarray(cells.is_null())
 
 
-def _patient_rows(columns: list[Column]) -> tuple[Bools, Ints, list[str]]:
-    """The rows to keep, those that are empty, and notes on the others."""
+def _patient_rows(columns: list[Column]) -> tuple[Bools, Ints, dict[str, Ints]]:
+    """The rows to keep, those that are empty, and the others by their kind."""
     first = columns[0]
     bare: Ints = np.arange(len(first))  # the rows with nothing after their first cell
     for column in columns[1:]:
@@ -85,13 +79,10 @@ def _patient_rows(columns: list[Column]) -> tuple[Bools, Ints, list[str]]:
         if _is_total(columns, body):
             asides["a total"] = body[-1:]
         if _is_units(columns, body):
-            asides["a second row of headings"] = body[:1]
-    notes = []
-    for kind, rows in asides.items():
+            asides[_UNITS] = body[:1]
+    for rows in asides.values():
         keep[rows] = False
-        # Never quoted: notes are published, and a footnote may name a patient.
-        notes += [f"row {first.rows[row]} was skipped as {kind}." for row in rows[:5]]
-    return keep, bare[is_empty], notes
+    return keep, bare[is_empty], asides
 
 
 def _row(columns: list[Column], row: int) -> list[str]:

@@ -24,7 +24,6 @@ _ERROR_CELL = r"^(#[¡¿]?[\p{Lu}_/]{2,}0?[!?]|#GETTING_DATA|#ERROR|Err:\d{3}|#{
 _DURATION = r"^(?P<sign>-?)(?P<hours>\d{1,9}):(?P<minutes>[0-5]\d):(?P<seconds>[0-5]\d(?:\.\d+)?)$"
 _SECONDS_IN = {unit: days * 86_400 for unit, days in DAYS_IN.items()} | {"minutes": 60, "seconds": 1}
 _MOST_CLOCK_TIMES = 10  # up to this many, such as the hours of a dose, they may be a factor's levels
-_NAME_IT = "Name its `encoding` beside `file`, such as `data: {file: %s, encoding: gbk}`"
 
 
 def report_flaws(column: Column, faults: Faults) -> None:
@@ -77,6 +76,10 @@ def _is_gap(column: Column) -> Bools:
     return np.asarray(pc.is_in(pc.utf8_lower(column.encoded.dictionary), pa.array(gaps)))
 
 
+def name_the_encoding(file: str) -> str:
+    return f"Name its `encoding`, as in `data: {{file: {file}, encoding: gbk}}` or `--encoding gbk`"
+
+
 def encoding_cautions(columns: Iterable[Column]) -> list[Caution]:
     """Nearly any bytes pass for Windows text, so only the user can tell whether these were."""
     doubtful: dict[str, list[Column]] = {}
@@ -89,8 +92,8 @@ def encoding_cautions(columns: Iterable[Column]) -> list[Caution]:
         examples = f", as in {listed(dict.fromkeys(labels), 4)}" if labels else ""
         message = (
             f"{origin} is not UTF-8, so it was read as Windows-1252 text. That decides the labels of "
-            f"{listed([column.name.strip() for column in own], 4)}{examples}. {_NAME_IT % origin} if they "
-            "are garbled, or `encoding: cp1252` if they are right."
+            f"{listed([column.name.strip() for column in own], 4)}{examples}. {name_the_encoding(origin)}, if they "
+            "are garbled. If they are right, name `cp1252`."
         )
         cautions.append(Caution(code="assumed-encoding", message=message))
     return cautions
@@ -109,6 +112,4 @@ def encoding_hint(columns: Iterable[Column], message: str) -> str:
     origins = [column.origin for column in columns if column.is_windows_text]
     if not origins or message.isascii():
         return ""
-    return (
-        f"\n{origins[0]} was read as Windows-1252 text. {_NAME_IT % origins[0]}, if its labels look garbled."
-    )
+    return f"\n{origins[0]} was read as Windows-1252 text. {name_the_encoding(origins[0])}, if its labels look garbled."

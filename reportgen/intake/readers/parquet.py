@@ -1,5 +1,6 @@
 """Parquet."""
 
+from base64 import b64decode
 from dataclasses import replace
 
 import pyarrow as pa
@@ -15,13 +16,19 @@ def read(request: Request) -> Table:
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(request.content))
         require_size(request.name, file.metadata.num_rows, file.metadata.num_columns)
         table = file.read(use_threads=False)
-        table.validate(full=True)
-        columns = [
-            replace(
-                typed_column(field.name, request.name, cells),
-                label=(field.metadata or {}).get(b"label", b"").decode() or None,
-            )
-            for field, cells in zip(table.schema, table.columns, strict=True)
-            if not field.name.startswith("__index_level_")  # pandas' unnamed index
-        ]
+        factors = _factors(file)
+    columns = []
+    for field, cells in zip(table.schema, table.columns, strict=True):
+        if not field.name.startswith("__index_level_"):  # pandas' unnamed index
+            column = typed_column(field.name, request.name, cells)
+            label = (field.metadata or {}).get(b"label", b"").decode(errors="replace")
+            is_coded = column.is_coded or field.name in factors
+            columns.append(replace(column, label=label or None, is_coded=is_coded))
     return Table(request.name, columns)
+
+
+def _factors(file: pyarrow.parquet.ParquetFile) -> set[str]:
+    """Arrow reads a factor back as one only if its levels are text. The schema that was written has them all."""
+    written = (file.metadata.metadata or {}).get(b"ARROW:schema")
+    schema = pa.ipc.read_schema(pa.py_buffer(b64decode(written))) if written else []
+    return {field.name for field in schema if pa.types.is_dictionary(field.type)}
