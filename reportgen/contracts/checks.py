@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from reportgen.contracts.base import FORMAT, Contract, FormatVersion
 from reportgen.contracts.cautions import Caution
 from reportgen.contracts.study import OutcomeType
@@ -35,7 +37,8 @@ class CovariateCheck(Contract):
 class Input(Contract):
     """A table that was read."""
 
-    role: Literal["data", "subjects", "outcomes", "target"]
+    role: str
+    """`data`, `subjects`, `outcomes`, `target`, or `secondary.NAME`."""
     name: str
     """The file's name without its folder, or the data set's."""
     sha256: str
@@ -52,6 +55,10 @@ class DataChecks(Contract):
     """The contract's checks that the data met, in plain words."""
     notes: list[str]
     """How the files were read, where there was a choice."""
+    population: list[str] = Field(default_factory=list)
+    """The conditions that `where` sets on patients, in the file's own labels. All of them hold."""
+    secondary_labels: dict[str, str] = Field(default_factory=dict)
+    """Each secondary endpoint's label."""
 
 
 class ArmCheck(Contract):
@@ -78,5 +85,6 @@ class CheckSummary(Contract):
     arms: list[ArmCheck]
     """Control first."""
     groups: int | None
+    clusters: int | None = None
     checks: DataChecks
     cautions: list[Caution]

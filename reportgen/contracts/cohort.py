@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from pydantic import Field
 
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.contracts.base import Contract
+from reportgen.contracts.forms import Transform
 
 
 class CovariateSpec(Contract):
@@ -18,12 +19,25 @@ class CovariateSpec(Contract):
     name: str
     label: str
     unit: str | None = None
-    transform: Literal["log"] | None = None
+    transform: Transform | None = None
     levels: list[str] | None = None
     """A factor's levels, the reference first. Null for a numeric covariate."""
     missing_codes: list[str] = Field(default_factory=list)
     value_labels: dict[str, str] = Field(default_factory=dict)
     """Each code's label, where the trial's file had labelled codes."""
+
+    def transformed(self, values: Floats) -> Floats:
+        """Values in original units, on the scale that models use."""
+        if self.transform is None:
+            return values
+        return np.log(values) if self.transform == "log" else np.log1p(values)
+
+    @property
+    def term(self) -> str:
+        """The label on that scale, such as "log(PSA + 1)"."""
+        if self.transform is None:
+            return self.label
+        return f"log({self.label})" if self.transform == "log" else f"log({self.label} + 1)"
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,19 @@
 import re
 from collections.abc import Iterable, Mapping
 from datetime import date
+from ntpath import isreserved
 from numbers import Number
 from os import PathLike, fspath
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, StringConstraints, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
 from reportgen.contracts.base import Contract
@@ -64,6 +72,23 @@ def repeated(names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(again))
 
 
+def _in_order(ends: tuple[float | None, float | None]) -> tuple[float | None, float | None]:
+    low, high = ends
+    if low is not None and high is not None and low > high:
+        raise ValueError("give the least value first")
+    return ends
+
+
+def _safe_as_file_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w .()+-]{0,59}", name) or isreserved(name):
+        raise ValueError(
+            "this name is also a file's, on any system: use up to 60 letters, digits, spaces and hyphens, "
+            "and none of Windows' reserved names, such as CON"
+        )
+    return name
+
+
+Transform = Literal["log", "log1p"]
 Scalar = str | float | bool
 Duration = Annotated[float, Field(gt=0)] | Annotated[str, StringConstraints(pattern=_DURATION)]
 Text = Annotated[str, BeforeValidator(as_text, json_schema_input_type=Scalar)]
@@ -74,7 +99,8 @@ Labels = Annotated[
     list[Text], Field(min_length=1), BeforeValidator(as_list, json_schema_input_type=Scalar | list[Scalar])
 ]
 Names = Annotated[list[Name], BeforeValidator(as_list, json_schema_input_type=Scalar | list[Scalar])]
-Filter = dict[Text, Labels]
+Range = Annotated[tuple[float | None, float | None], AfterValidator(_in_order)]
+SafeName = Annotated[Name, AfterValidator(_safe_as_file_name)]
 
 
 def one_or_more(item: Any) -> BeforeValidator:

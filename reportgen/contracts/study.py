@@ -16,11 +16,13 @@ from pydantic import (
     field_validator,
 )
 
+from reportgen.contracts.filters import Filter, columns_of
 from reportgen.contracts.forms import (
     Conflict,
-    Filter,
+    Labels,
     Location,
     Name,
+    SafeName,
     Scalar,
     Section,
     Text,
@@ -29,10 +31,8 @@ from reportgen.contracts.forms import (
     in_unit,
     repeated,
 )
-from reportgen.contracts.limits import MAX_ENCODED_COVARIATES
+from reportgen.contracts.limits import MAX_ENCODED_COVARIATES, MAX_SECONDARY, MAX_SUBGROUPS
 from reportgen.contracts.study_data import (
-    BinaryOutcome,
-    ContinuousOutcome,
     Covariate,
     Missing,
     Reading,
@@ -40,7 +40,6 @@ from reportgen.contracts.study_data import (
     Source,
     Treatment,
 )
-from reportgen.contracts.study_data import SurvivalOutcome as SurvivalOutcome
 from reportgen.contracts.study_methods import (
     RuleName,
     Rules,
@@ -49,11 +48,12 @@ from reportgen.contracts.study_methods import (
     method_conflicts,
     rule_names,
 )
+from reportgen.contracts.study_outcomes import Outcome as Outcome
+from reportgen.contracts.study_outcomes import Secondary
+from reportgen.contracts.study_outcomes import SurvivalOutcome as SurvivalOutcome
 from reportgen.contracts.study_report import Report
 
 OutcomeType = Literal["survival", "continuous", "binary"]
-
-Outcome = Annotated[SurvivalOutcome | ContinuousOutcome | BinaryOutcome, Field(discriminator="type")]
 
 
 class Target(Reading):
@@ -117,11 +117,17 @@ class Study(Section):
     id: Name | None = None
     """The column that identifies a patient. No patient may appear twice."""
     where: Filter = Field(default_factory=dict)
-    """Keep only the rows that have these values, such as `{PARAMCD: OS, ITTFL: Y}`."""
+    """Keep only the rows that match, such as `{PARAMCD: OS, age: {at_least: 50}}`."""
+    baseline_row: Filter | None = None
+    """In a file with a row for each visit, the row that holds the arm and the covariates. It needs `id`."""
     treatment: Treatment
     """The arms that are compared."""
     outcome: Outcome
     """The outcome: survival, continuous or binary."""
+    secondary: Annotated[dict[SafeName, Secondary], Field(max_length=MAX_SECONDARY)] = Field(
+        default_factory=dict
+    )
+    """Other endpoints by name, each with the keys of `outcome`, and its own `weight`, `where` and `file`."""
     covariates: Annotated[
         dict[Name, Covariate],
         Field(min_length=1, max_length=MAX_ENCODED_COVARIATES),
@@ -132,12 +138,18 @@ class Study(Section):
     """The baseline columns that a rule may use: a list of names, or a map from each name to its settings."""
     value_labels: dict[Text, dict[Text, Name]] = Field(default_factory=dict)
     """Names for a column's codes, such as `{sex: {1: Male, 2: Female}}`."""
+    distinct: dict[Text, Labels] = Field(default_factory=dict)
+    """Labels that look like another of their column mistyped, but are not, such as `{country: Iceland}`."""
     missing: Missing = Field(default_factory=Missing)
     """What counts as missing, and what is done about it."""
     min_patients: PositiveInt | None = None
     """Stop if fewer patients than this can be analysed."""
     groups: Name | None = None
     """The column that names the centre, region or period."""
+    clusters: Name | None = None
+    """The column that ties patients who were randomised together, or are otherwise not independent."""
+    subgroups: Annotated[dict[Name, Filter], Field(max_length=MAX_SUBGROUPS)] = Field(default_factory=dict)
+    """Prespecified subgroups by name, such as `{Age 75 or more: {age: {at_least: 75}}}`."""
     target: Annotated[Target, BeforeValidator(_as_file, json_schema_input_type=str | Target)] | None = None
     """The population that the rule is for: `{file}` or `{means, sds}`."""
     rules: Rules = Field(default_factory=Rules)
@@ -186,18 +198,49 @@ class Study(Section):
 
     @property
     def columns(self) -> list[str]:
-        """Every column that the data must have."""
-        optional = [name for name in (self.id, self.groups) if name]
-        names = [self.treatment.column, *self.outcome.columns, *self.baseline, *optional, *self.where]
-        return list(dict.fromkeys([*names, *self.missing.codes, *self.value_labels]))
+        """Every column that the trial's data must have."""
+        optional = [name for name in (self.id, self.groups, self.clusters) if name]
+        names = [self.treatment.column, *self.outcome.columns, *self.baseline, *optional]
+        for filter in (self.where, self.baseline_row, *self.subgroups.values()):
+            names += columns_of(filter)
+        elsewhere: list[str] = []
+        for endpoint in self.secondary.values():
+            (elsewhere if endpoint.file else names).extend([*endpoint.columns, *columns_of(endpoint.where)])
+        described = [*self.missing.codes, *self.value_labels, *self.distinct]
+        return list(dict.fromkeys([*names, *(name for name in described if name not in elsewhere)]))
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The path of each table that the study names, by its role among the inputs."""
+        source = self.data or Source()
+        paths = {"data": source.file, "subjects": source.subjects, "outcomes": source.outcomes}
+        paths |= {f"secondary.{name}": endpoint.file for name, endpoint in self.secondary.items()}
+        paths["target"] = self.target.file if self.target else None
+        return {role: path for role, path in paths.items() if path}
 
     def conflicts(self) -> Iterator[Conflict]:
         if self.data and self.data.subjects and not self.id:
             yield ("data",), "name the column that joins `subjects` to `outcomes`, such as `id: USUBJID`"
+        if self.baseline_row and not self.id:
+            yield ("baseline_row",), "name the column that ties a patient's rows, such as `id: record_id`"
+        if self.baseline_row and self.data and self.data.subjects:
+            yield (
+                ("baseline_row",),
+                "this is for a single file. `subjects` already has one row for each patient",
+            )
         yield from self._role_conflicts()
+        yield from self._secondary_conflicts()
         yield from method_conflicts(self)
         yield from self._covariate_conflicts()
         yield from self._scale_conflicts()
+
+    def _secondary_conflicts(self) -> Iterator[Conflict]:
+        for name in repeated(name.casefold() for name in self.secondary):
+            yield ("secondary",), f"two endpoints are named `{name}`, but for their case. Rename one"
+        for name, endpoint in self.secondary.items():
+            if endpoint.file and not self.id:
+                why = "name the column that joins this file to the patients, such as `id: USUBJID`"
+                yield ("secondary", name, "file"), why
 
     def _scale_conflicts(self) -> Iterator[Conflict]:
         differences: dict[Location, float] = {
@@ -219,9 +262,20 @@ class Study(Section):
 
     def _role_conflicts(self) -> Iterator[Conflict]:
         roles = dict.fromkeys(self.outcome.columns, "the outcome")
-        if self.treatment.column in roles:
-            yield ("treatment", "column"), f"`{self.treatment.column}` cannot be both the arm and the outcome"
-        roles[self.treatment.column] = "the arm"
+        for name, endpoint in self.secondary.items():
+            if not endpoint.file:
+                roles = dict.fromkeys(endpoint.columns, f"the endpoint `{name}`") | roles
+        if (arm := self.treatment.column) in roles:
+            yield ("treatment", "column"), f"`{arm}` cannot be both the arm and {roles[arm]}"
+        roles[arm] = "the arm"
+        for name, members in self.subgroups.items():
+            if not members:
+                yield ("subgroups", name), "give a filter, such as `{age: {at_least: 75}}`"
+            for column in set(columns_of(members)) & set(roles):
+                why = f"`{column}` is {roles[column]}. A subgroup must be known before treatment is assigned"
+                yield ("subgroups", name, column), why
+        if self.clusters in roles:
+            yield ("clusters",), f"`{self.clusters}` is {roles[self.clusters]}. Name the practice or school"
         if self.id:
             roles.setdefault(self.id, "the patients' identifier")
         uses: list[tuple[Location, str]] = [(("covariates", name), name) for name in self.covariates]

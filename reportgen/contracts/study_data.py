@@ -2,29 +2,22 @@
 
 import codecs
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import (
     AfterValidator,
-    BeforeValidator,
     Field,
-    PositiveFloat,
-    ValidationInfo,
-    field_validator,
 )
 
 from reportgen.contracts.forms import (
     Conflict,
-    Duration,
-    Filter,
     Labels,
     Name,
     Names,
+    Range,
     Section,
     Text,
-    TimeUnit,
-    as_time_unit,
-    in_unit,
+    Transform,
     repeated,
 )
 from reportgen.contracts.limits import MAX_ARMS
@@ -86,6 +79,8 @@ class Treatment(Section):
     """Several arms, control first, in place of `control` and `experimental`."""
     propensity: Names = Field(default_factory=list)
     """Columns that predict the arm received. Without them, each arm's observed share is used."""
+    randomised: bool | None = None
+    """Whether the arms were assigned at random. Unless it is true, covariates that predict the arm adjust for it."""
 
     @property
     def n_arms(self) -> int:
@@ -109,109 +104,6 @@ class Treatment(Section):
             yield ("propensity",), f"`{name}` is named twice"
 
 
-def _adam_conflicts(key: str, selection: Filter) -> Iterator[Conflict]:
-    for column, values in selection.items():
-        zeros = [not value.strip("0.") for value in values]
-        if column.strip().upper() == "CNSR" and (any(zeros) if key == "censored" else not all(zeros)):
-            why = "in ADaM, CNSR is 0 for an event, and 1 or more for censoring. Write `event: {CNSR: 0}`"
-            yield (key, column), why
-
-
-def _opposite_conflicts(key: str, opposite: Filter, main_key: str, main: Filter) -> Iterator[Conflict]:
-    for column, values in opposite.items():
-        if column not in main:
-            yield (key, column), f"beside `{main_key}`, `{key}` lists the other values of the same column"
-        elif both := [value for value in values if value in main[column]]:
-            yield (key, column), f"`{both[0]}` is under both `{main_key}` and `{key}`"
-
-
-class SurvivalOutcome(Section):
-    """A time to an event, summarised by its mean up to a horizon."""
-
-    type: Literal["survival"]
-    """A time to an event, which may be censored."""
-    time: Name
-    """The column that holds the time to the event or to censoring."""
-    unit: Annotated[TimeUnit, BeforeValidator(as_time_unit)]
-    """The unit of the times: hours, days, weeks, months or years."""
-    horizon: PositiveFloat
-    """The end of the restricted mean: a number in `unit`, or with a unit of its own such as `5 years`."""
-    event: Filter | None = None
-    """The column and values that mark an event, such as `{status: 1}`. Other values are censored."""
-    censored: Filter | None = None
-    """The values that mark censoring, such as `{status: alive}`. Beside `event`, no other value may occur."""
-    better: Literal["longer", "shorter"] = "longer"
-    """Whether a longer or a shorter time is better."""
-    label: Text | None = None
-    """The outcome's name in the report."""
-
-    @field_validator("horizon", mode="before", json_schema_input_type=Duration)
-    @classmethod
-    def _horizon_in_unit(cls, horizon: Any, info: ValidationInfo) -> Any:
-        return in_unit(horizon, info.data.get("unit", "days"))
-
-    @property
-    def columns(self) -> list[str]:
-        return [self.time, *{**(self.event or {}), **(self.censored or {})}]
-
-    def conflicts(self) -> Iterator[Conflict]:
-        if not self.event and not self.censored:
-            yield ("event",), "give either `event: {column: values}` or `censored: {column: values}`"
-        yield from _adam_conflicts("event", self.event or {})
-        yield from _adam_conflicts("censored", self.censored or {})
-        if self.event and self.censored:
-            if min(len(self.event), len(self.censored)) > 1:
-                yield ("censored",), "only one of `event` and `censored` may name several columns"
-            elif len(self.censored) > 1:
-                yield from _opposite_conflicts("event", self.event, "censored", self.censored)
-            else:
-                yield from _opposite_conflicts("censored", self.censored, "event", self.event)
-        if self.time in self.columns[1:]:
-            yield ("time",), f"`{self.time}` cannot be both the time and the event column"
-
-
-class ContinuousOutcome(Section):
-    """A measurement, summarised by its mean."""
-
-    type: Literal["continuous"]
-    """A measurement."""
-    column: Name
-    """The column that holds the measurement."""
-    better: Literal["higher", "lower"]
-    """Whether a higher or a lower value is better."""
-    unit: Text | None = None
-    """The measurement's unit, for the report."""
-    label: Text | None = None
-    """The outcome's name in the report."""
-
-    @property
-    def columns(self) -> list[str]:
-        return [self.column]
-
-
-class BinaryOutcome(Section):
-    """An event that happens or does not, summarised by its probability."""
-
-    type: Literal["binary"]
-    """An event that happens or does not."""
-    event: Annotated[Filter, Field(min_length=1)]
-    """The column and values that mark the event, such as `{died: Y}`."""
-    no_event: Filter | None = None
-    """The values that mark no event. If they are listed, no other value may occur."""
-    better: Literal["higher", "lower"]
-    """Whether a higher or a lower probability of the event is better."""
-    label: Text | None = None
-    """The outcome's name in the report."""
-
-    @property
-    def columns(self) -> list[str]:
-        return list(self.event)
-
-    def conflicts(self) -> Iterator[Conflict]:
-        yield from _adam_conflicts("event", self.event)
-        yield from _opposite_conflicts("no_event", self.no_event or {}, "event", self.event)
-
-
 class Covariate(Section):
     """A baseline variable. Every setting is optional."""
 
@@ -221,9 +113,9 @@ class Covariate(Section):
     """Its unit, for the report."""
     type: Literal["numeric", "categorical"] | None = None
     """By default numeric if the column holds numbers, and categorical if it holds text or labelled codes."""
-    transform: Literal["log"] | None = None
-    """Use the natural logarithm. Every value must be above zero."""
-    range: tuple[float | None, float | None] | None = None
+    transform: Transform | None = None
+    """`log` is the natural logarithm, of values above zero. `log1p` is that of the value plus 1, and allows zero."""
+    range: Range | None = None
     """The least and greatest values allowed. Either may be null."""
     levels: Labels | None = None
     """The values allowed, which make it categorical. The first is the reference."""
@@ -239,19 +131,16 @@ class Covariate(Section):
     def conflicts(self) -> Iterator[Conflict]:
         if self.declared_type == "categorical" and (self.transform or self.range or self.type == "numeric"):
             yield (), "`levels` are for a categorical covariate; `range` and `transform` for a numeric one"
-        low, high = self.range or (None, None)
-        if low is not None and high is not None and low > high:
-            yield ("range",), "give the least value first"
         for level in repeated(self.levels or ()):
             yield ("levels",), f"`{level}` is named twice"
 
 
 class Missing(Section):
-    """Missing values. Patients with no arm, outcome or group are always left out and counted."""
+    """Missing values. Patients with no arm, group or cluster are always left out and counted."""
 
     covariates: Literal["impute", "exclude", "stop"] = "impute"
     """For a missing covariate: fill it in from the training patients, leave the patient out, or stop."""
-    codes: Filter = Field(default_factory=dict)
+    codes: dict[Text, Labels] = Field(default_factory=dict)
     """Values that mean missing, by column, such as `{OCCODE: [0, 9]}`."""
     max_share: Share | None = None
     """The greatest share of patients who may lack the outcome, or any one covariate."""

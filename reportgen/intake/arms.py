@@ -7,9 +7,10 @@ import numpy as np
 from reportgen.arrays import Bools, Ints
 from reportgen.contracts.checks import Exclusion
 from reportgen.contracts.study_data import Treatment
-from reportgen.intake.factors import missing_spellings, slips
+from reportgen.intake.factors import missing_spellings, shareable
 from reportgen.intake.faults import Faults
 from reportgen.intake.labels import natural_order, tidy
+from reportgen.intake.near_misses import require_no_near_misses
 from reportgen.intake.table import Column
 from reportgen.intake.wording import did_you_mean, shown
 
@@ -42,9 +43,7 @@ def read_arms(treatment: Treatment, column: Column, faults: Faults) -> Arms:
                 f"{column.place}: no patient is in the arm {shown(value)}. "
                 f"{hint}The column holds {column.commonest()}. Name the arms as the file does."
             )
-    remedy = "Correct the cell, or add the value to its arm or to `missing.codes`."
-    mistyped = slips(column, others, values)[column.index]
-    faults.cells(column, mistyped, "this looks like an arm's name, mistyped", remedy)
+    require_no_near_misses(column, others, values, faults, loosely=True)
 
     names = np.array(column.names(values), dtype=object)
     labels = [" or ".join(names[arm_of_value[:-1] == arm]) or "(blank)" for arm in range(treatment.n_arms)]
@@ -55,5 +54,7 @@ def read_arms(treatment: Treatment, column: Column, faults: Faults) -> Arms:
 
 
 def _other_arms(column: Column, others: Bools) -> str:
-    names = sorted({tidy(column.meanings[i])[:60] for i in np.flatnonzero(others)}, key=natural_order)
-    return f"In another arm ({', '.join(names[:6])}{', …' * (len(names) > 6)})"
+    common = others & shareable(column)
+    names = sorted({tidy(column.meanings[i])[:60] for i in np.flatnonzero(common)}, key=natural_order)
+    has_more = len(names) > 6 or bool((others & ~common).any())
+    return f"In another arm ({', '.join(names[:6])}{', …' * has_more})" if names else "In another arm"

@@ -39,9 +39,10 @@ class CheckReport(CheckSummary):
             )
             lines.append(f"{step.n:,} left out: {step.reason}{f' ({by_arm})' if by_arm else ''}.")
         lines = lines or ["Nobody is left out."]
-        return lines + (
-            [f"The analysed patients are in {counted(self.groups, 'group')}."] if self.groups else []
-        )
+        for n, noun in ((self.groups, "group"), (self.clusters, "cluster")):
+            if n:
+                lines.append(f"The analysed patients are in {counted(n, noun)}.")
+        return lines
 
     def _arms(self) -> list[str]:
         unit = f" {self.unit}" if self.unit else ""
@@ -111,6 +112,7 @@ def check_study(study: Study, data: pd.DataFrame | Path | str | None = None) -> 
             for i, label in enumerate(cohort.arm_labels)
         ],
         groups=len(cohort.group_labels) or None,
+        clusters=None if cohort.cluster is None else int(cohort.cluster.max()) + 1,
         checks=loaded.checks,
         cautions=cautions,
     )

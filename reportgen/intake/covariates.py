@@ -11,13 +11,13 @@ from reportgen.contracts.cohort import CovariateSpec
 from reportgen.contracts.data_schema import Categories, Measure, Variable
 from reportgen.contracts.limits import MAX_ENCODED_COVARIATES
 from reportgen.contracts.study_data import Covariate
-from reportgen.intake.factors import could_identify, missing_spellings, read_factor
+from reportgen.intake.codes import with_missing_codes
+from reportgen.intake.factors import could_identify, missing_spellings, read_factor, require_plain_labels
 from reportgen.intake.faults import Faults
 from reportgen.intake.labels import as_number, fold, says_no_value
 from reportgen.intake.notation import matches
 from reportgen.intake.numbers import Numbers, parse_numbers, read_numbers, report_unread
 from reportgen.intake.readers.meaning import in_unit, report_flaws
-from reportgen.intake.selection import with_missing_codes
 from reportgen.intake.table import Column
 
 FEW_CODES = 30
@@ -45,6 +45,8 @@ class Parsed:
         spec = self.spec
         if spec.levels is None:
             low, high = allowed or (None, None)
+            if spec.transform == "log1p":
+                low = max(low or 0.0, 0.0)
             holds: Measure | Categories = Measure(low, high, is_positive=spec.transform == "log")
         else:
             holds = Categories(spec.levels)
@@ -83,6 +85,7 @@ def learn_covariate(name: str, declared: Covariate, column: Column, faults: Faul
     else:
         factor = read_factor(column)
         levels, index, notes = factor.levels, factor.index, factor.notes
+        require_plain_labels(column, factor, faults)
     level_of = dict(zip(map(fold, levels), levels, strict=True))
     codes = {
         code: level_of[fold(text)] for code, text in column.value_labels.items() if fold(text) in level_of
@@ -149,7 +152,7 @@ def _level_index(column: Column, levels: list[str]) -> Ints:
     found = column.match(levels)
     # By the levels and not by the cells, so that one patient's NA does not depend on the other rows.
     are_numbers = None not in map(as_number, column.value_labels or levels)
-    missing = missing_spellings(column, na_is_missing=are_numbers)
+    missing = missing_spellings(column, na_is_missing=are_numbers or column.na_is_text is False)
     index = np.where(found >= 0, found, np.where(missing, -1, UNLISTED))
     return np.asarray(index[column.index])
 

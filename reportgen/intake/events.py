@@ -1,138 +1,187 @@
-"""Which patients had the event. A value that is not listed gets the other meaning, unless it is suspect."""
+"""How each patient's follow-up ended. Values that the study does not list share one meaning, if that is plain."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from reportgen.arrays import Bools
+from reportgen.arrays import Bools, Floats
 from reportgen.contracts.cautions import Caution
-from reportgen.contracts.forms import Filter
-from reportgen.intake.factors import is_rare, is_slip, missing_spellings, slips
+from reportgen.contracts.filters import (
+    Bounds,
+    Condition,
+    alternatives,
+    columns_of,
+    conditions,
+    evaluate,
+    labels_of,
+)
+from reportgen.contracts.study_outcomes import Coding
+from reportgen.intake import outcome_words as words
+from reportgen.intake.factors import missing_spellings, shareable
 from reportgen.intake.faults import Faults
-from reportgen.intake.labels import as_number, fold, fold_name, natural_order, says_no_value, tidy
+from reportgen.intake.filters import match_column
+from reportgen.intake.labels import as_number, fold, fold_name, natural_order, tidy
+from reportgen.intake.near_misses import is_rare
 from reportgen.intake.table import Column, Table
-from reportgen.intake.wording import counted, listed, nearest, shown
+from reportgen.intake.wording import listed, nearest, shown
 
 MOST_EVENT_CODES = 200
-_MEANINGS = {"event": "an event", "censored": "censored", "no_event": "no event"}
-_SYNONYMS = {"y": "yes", "n": "no", "died": "dead", "death": "dead", "deceased": "dead"}
-_NEGATES_NEXT = {"no", "not", "never", "without"}
-_NEGATIONS = _NEGATES_NEXT | {"non", "none", "free", "absent", "negative", "competing"}
-_LEFT_FOLLOW_UP = re.compile(r"\b(lost|ltfu|withdr\w*|drop(ped)? ?out|censored)\b")
-_MISSING_CODE = re.compile(r"-\d+|[789]+")
-_NAMED_FOR = {
-    "censored": re.compile(r"((is|was|right) ?)?censor(ed|ing)( ?(flag|fl|ind|indicator|yn))?|.* censored"),
-    "event": re.compile(r"((is|had) ?)?(event|died|dead|death)( ?(flag|fl|ind|indicator|yn))?"),
+_MEANINGS = {
+    "event": "an event",
+    "competing": "a competing event",
+    "censored": "censored",
+    "no_event": "no event",
 }
-"""Plain `censor` and `cens` are left out: trials code them both ways."""
-
-
-@dataclass(frozen=True)
-class Coding:
-    """The values that the study lists under one key, and any that it lists under the opposite key."""
-
-    key: str
-    values: Filter
-    other_key: str
-    other_values: Filter
+_MISSING_CODE = re.compile(r"-\d+|[789]+")
 
 
 @dataclass(frozen=True)
 class Events:
     event: Bools  # (n,)
+    competing: Bools | None  # (n,)
     missing: Bools  # (n,)
-    notes: list[str]
-    cautions: list[Caution]
+    notes: list[str] = field(default_factory=list)
+    cautions: list[Caution] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Sides:
+    coding: Coding
+    main: str  # the key whose filter sorts every patient, unless a gap leaves it open
+    rest: str  # the meaning of those whom no filter matches
+    at: str  # where the study defines the outcome
+
+    @classmethod
+    def of(cls, coding: Coding, is_survival: bool, at: str) -> _Sides:
+        event, censored = (set(columns_of(coding.get(key))) for key in ("event", "censored"))
+        # Beside `censored: {died: 0, relapse: 0}`, `event: {died: 1}` only lists that column's other values.
+        is_narrower = event < censored and len(alternatives(coding["censored"])) == 1
+        if not event or (is_narrower and "competing" not in coding):
+            return cls(coding, "censored", "event", at)
+        return cls(coding, "event", "censored" if is_survival else "no_event", at)
 
 
 @dataclass(frozen=True)
 class _Codes:
     """One column's spellings, sorted out."""
 
+    name: str
     column: Column
-    chosen: Bools
-    others: Bools
-    suspect: Bools  # among `others`
+    chosen: Bools  # listed under the main key
+    unlisted: Bools  # neither listed under any key, nor missing
+    suspect: Bools  # among `unlisted`
 
 
-def read_events(coding: Coding, table: Table, faults: Faults) -> Events:
-    """A patient is marked by a listed value in every column, and unmarked by another value in any."""
-    columns: dict[str, _Codes] = {}
-    for name in coding.values:
+def read_events(coding: Coding, table: Table, faults: Faults, *, is_survival: bool, at: str) -> Events:
+    sides = _Sides.of(coding, is_survival, at)
+    pairs = [pair for filter in coding.values() for pair in conditions(filter)]
+    bounded = {name for name, condition in pairs if isinstance(condition, Bounds)}
+    coded = [name for name in dict(pairs) if name not in bounded]
+    for name in coded:
         if len(table[name].encoded.dictionary) > MOST_EVENT_CODES:
             faults.add(
                 f"{table[name].place} has too many different values to be event codes. Name another column."
             )
-        else:
-            columns[name] = _sort_codes(table[name], name, coding, faults)
-    marked, unmarked = np.ones(len(table), dtype=bool), np.zeros(len(table), dtype=bool)
-    for codes in columns.values():
-        marked &= codes.chosen[codes.column.index]
-        unmarked |= (codes.others & ~codes.suspect)[codes.column.index]
+            nobody = np.zeros(len(table), dtype=bool)
+            return Events(nobody, None, nobody)
+    codes = {name: _sort_codes(name, table[name], sides, faults) for name in coded}
 
-    meaning, other_meaning = _MEANINGS[coding.key], _MEANINGS[coding.other_key]
-    notes, cautions = [], []
-    for name, codes in columns.items():
-        column = codes.column
-        problem = f"this would be read as {other_meaning}, but does not look like one of the column's codes"
-        if name in coding.other_values:
-            problem = f"this is listed under neither `{coding.key}` nor `{coding.other_key}`"
-        remedy = (
-            f"Correct the cell, or list the value under `{coding.key}` or `missing.codes`. If it is meant as "
-            f"{other_meaning}, list all such values under the outcome's `{coding.other_key}`."
-        )
-        faults.cells(column, codes.suspect[column.index] & ~unmarked, problem, remedy)
-        sides = ((codes.chosen, meaning), (codes.others, other_meaning))
-        read_as = [f"{_values(column, among)} as {sense}" for among, sense in sides if among.any()]
-        notes.append(f"{name}: read {'; '.join(read_as)}.")
-        if name not in coding.other_values:
-            cautions += _mixed_codes(codes, coding)
-        cautions += _inverted(codes, coding)
-    if len(columns) > 1:
-        notes.append(
-            f"A patient was read as {meaning} only if {' and '.join(columns)} all say so, and as "
-            f"{other_meaning} if any of them says so, even where another is blank."
-        )
-    return Events(marked if coding.key == "event" else unmarked, ~marked & ~unmarked, notes, cautions)
+    def test(name: str, condition: Condition) -> Floats:
+        """A suspect value counts as a gap, so it is refused only where it would decide the outcome."""
+        column = replace(table[name], na_is_text=False) if name not in codes else codes[name].column
+        matches = match_column(column, condition, faults)
+        return np.where(codes[name].suspect[column.index], np.nan, matches) if name in codes else matches
+
+    matches = {key: evaluate(filter, test, len(table)) for key, filter in coding.items()}
+    kinds = {key: own == 1 for key, own in matches.items()}
+    n_kinds = np.sum(list(kinds.values()), axis=0)
+    main_columns = set(columns_of(coding[sides.main]))
+    # Beside `event: {status: 1, cause: cancer}`, `competing: {cause: cardiac}` needs no cause for the living.
+    deciding = [key for key, filter in coding.items() if not set(columns_of(filter)) < main_columns]
+    missing = (n_kinds == 0) & np.any([np.isnan(matches[key]) for key in deciding], axis=0)
+    left_over = (n_kinds == 0) & ~missing
+    kinds[sides.rest] = kinds.get(sides.rest, False) | left_over
+
+    problem = "the outcome's filters give these patients two meanings"
+    remedy = f"Narrow the filters under `{at}`, so that each patient matches one of them."
+    faults.cells(table[columns_of(coding[sides.main])[0]], n_kinds > 1, problem, remedy)
+    for own in codes.values():
+        _report_suspects(own, missing, sides, faults)
+    if not _report_partial_matches(sides, table, left_over, faults):
+        for all_of in alternatives(coding[sides.main]):
+            if own_codes := [codes[name] for name in all_of if name in codes]:
+                _report_mixed(min(own_codes, key=lambda own: len(own.chosen)), left_over, sides, faults)
+    notes = [_read_as(own, kinds, sides) for own in codes.values()]
+    cautions = [caution for own in codes.values() if is_survival for caution in _inverted(own, sides, faults)]
+    return Events(kinds["event"], kinds.get("competing"), missing, notes, cautions)
 
 
-def _sort_codes(column: Column, name: str, coding: Coding, faults: Faults) -> _Codes:
-    values, other_values = coding.values[name], coding.other_values.get(name, [])
-    found = column.match([*values, *other_values])
+def _sort_codes(name: str, column: Column, sides: _Sides, faults: Faults) -> _Codes:
+    column = replace(column, na_is_text=False)  # an outcome is never NA
+    values = labels_of(sides.coding[sides.main], name)
+    competing = labels_of(sides.coding.get("competing"), name)
+    every = list(dict.fromkeys([*values, *competing, *labels_of(sides.coding.get(sides.rest), name)]))
+    found = column.match(every)
     chosen = (found >= 0) & (found < len(values))
     unlisted = (found < 0) & ~missing_spellings(column, na_is_missing=True)
-    others = unlisted | (found >= len(values))
-    _require_listed(column, values, found.tolist(), unlisted, faults)
-    if other_values:
-        return _Codes(column, chosen, others, unlisted)
-    if _is_cnsr(column) and coding.other_key == "event":
-        censors = others & np.array([bool(as_number(text)) for text in column.spellings], dtype=bool)
+    for own in (values, competing):
+        _require_listed(column, own, unlisted, faults)
+    if name in columns_of(sides.coding.get(sides.rest)):
+        return _Codes(name, column, chosen, unlisted, unlisted)
+    if _is_cnsr(column) and sides.rest == "event":
+        censors = unlisted & np.array([bool(as_number(text)) for text in column.spellings], dtype=bool)
         problem = "in ADaM, every CNSR above 0 is censoring"
         faults.cells(column, censors[column.index], problem, "Write `event: {CNSR: 0}`.")
-    suspect = _odd_numbers(column, chosen, others) | slips(column, others, values)
-    labels = [*values, *(column.meanings[i] for i in np.flatnonzero(chosen))]
-    for i in np.flatnonzero(others):
-        text = column.meanings[i]
-        suspect[i] |= _is_no_outcome(text, coding) or any(_is_near(text, label) for label in labels[:100])
-    return _Codes(column, chosen, others, suspect & others)
+    suspect = _odd_numbers(column, found >= 0, unlisted)
+    if not _is_response_scale(column, chosen | unlisted):
+        labels = [*every, *(column.meanings[i] for i in np.flatnonzero(found >= 0))][:100]
+        for i in np.flatnonzero(unlisted):
+            text = column.meanings[i]
+            suspect[i] |= words.is_no_outcome(text, would_censor=sides.rest == "censored")
+            suspect[i] |= any(words.is_near(text, label) for label in labels)
+    return _Codes(name, column, chosen, unlisted, suspect & unlisted)
 
 
 def _is_cnsr(column: Column) -> bool:
     return fold_name(column.name) == "cnsr"
 
 
-def _values(column: Column, among: Bools) -> str:
-    return listed(sorted({tidy(column.meanings[i]) for i in np.flatnonzero(among)}, key=natural_order), 12)
+def _is_response_scale(column: Column, among: Bools) -> bool:
+    return all(words.is_tumour_response(column.meanings[i]) for i in np.flatnonzero(among))
 
 
-def _require_listed(
-    column: Column, values: list[str], found: list[int], others: Bools, faults: Faults
-) -> None:
+def _meanings(column: Column, among: Bools) -> list[str]:
+    return sorted({tidy(column.meanings[i]) for i in np.flatnonzero(among)}, key=natural_order)
+
+
+def _held_by(column: Column, patients: Bools) -> Bools:
+    """Which spellings these patients have."""
+    return np.bincount(column.index[patients], minlength=len(column.counts)) > 0
+
+
+def _read_as(codes: _Codes, kinds: dict[str, Bools], sides: _Sides) -> str:
+    column = codes.column
+    named = [value for filter in sides.coding.values() for value in labels_of(filter, codes.name)]
+    may_show = shareable(column, named)
+    readings = []
+    for key, patients in kinds.items():
+        held = _held_by(column, patients)
+        values = [
+            listed(_meanings(column, held & may_show), 12),
+            "rarer values" * bool((held & ~may_show).any()),
+        ]
+        if held.any():
+            readings.append(f"{' and '.join(filter(None, values))} as {_MEANINGS[key]}")
+    return f"{codes.name}: read {'; '.join(readings)}."
+
+
+def _require_listed(column: Column, values: list[str], others: Bools, faults: Faults) -> None:
     """A listed value may be absent from the data, but not because it is misspelt."""
+    found = column.match(values).tolist()
     unlisted = [column.meanings[i] for i in np.flatnonzero(others)]
     for index, value in enumerate(values):
-        if index in found or not unlisted:
+        if index in found or not unlisted or not value:
             continue
         is_number = as_number(value) is not None
         near = None if is_number else nearest(value, unlisted, 0.8)
@@ -157,96 +206,121 @@ def _odd_numbers(column: Column, chosen: Bools, others: Bools) -> Bools:
     if _is_cnsr(column):
         return odd | (numbers < 0)
     spare = others & np.array([bool(_MISSING_CODE.fullmatch(fold(t))) for t in column.meanings], dtype=bool)
-    usual = {_sense(column.meanings[i]) for i in np.flatnonzero((chosen | others) & ~spare)}
-    return odd | spare if len(usual) == 2 and (others & ~spare).any() else odd
+    spare &= ~np.isin(numbers - 1, numbers[~spare])  # 7 after 6 is a step of the scale
+    usual = {words.sense(column.meanings[i]) for i in np.flatnonzero((chosen | others) & ~spare)}
+    return odd | spare if len(usual) >= 2 and (others & ~spare).any() else odd
 
 
-def _sense(text: str) -> float | str:
-    """Equal for codes that say the same, such as 1 and 01, or Y and yes."""
-    number = as_number(text)
-    return _SYNONYMS.get(fold(text), fold(text)) if number is None else number
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+|[<>≤≥+]|(?<=\w)-(?!\w)", fold(text[:200]))
-
-
-def _senses(text: str) -> list[str]:
-    return [_SYNONYMS.get(word, word) for word in _words(text)]
-
-
-def _has_left(text: str) -> bool:
-    return bool(_LEFT_FOLLOW_UP.search(" ".join(_words(text))))
-
-
-def _is_no_outcome(text: str, coding: Coding) -> bool:
-    """A death of unknown cause is still a death, and a patient who is lost is rightly censored."""
-    if _senses(text)[:1] == ["dead"] and "or" not in _words(text):
-        return False
-    return says_no_value(text) or (coding.other_key != "censored" and _has_left(text))
-
-
-def _is_near(text: str, label: str) -> bool:
-    """Whether `text` is `label` respelt, mistyped or qualified, as "Dead (cancer)" is "Dead"."""
-    if _sense(text) == _sense(label):
-        return True
-    if as_number(text) is not None and as_number(label) is not None:
-        return False
-    short, long = sorted((_senses(text), _senses(label)), key=len)
-    if short and set(short) < set(long):
-        is_negated = set(long) - set(short) <= _NEGATIONS or _NEGATES_NEXT & set(long[: long.index(short[0])])
-        return not is_negated
-    shared = set(_words(text)) & set(_words(label))
-    one, other = (" ".join(w for w in _words(spelling) if w not in shared) for spelling in (text, label))
-    if not one and not other:  # only punctuation differs, which matters in 1.5 and 1-5
-        return len(shared) > 1 and _words(text) == _words(label) and not re.search(r"\d", text)
-    return is_slip(one, other) and f"a{one}" != other and f"a{other}" != one  # as in asymptomatic
-
-
-def _mixed_codes(codes: _Codes, coding: Coding) -> list[Caution]:
-    """Several unlisted codes share one meaning, and one of them may be another event, or mean missing."""
-    column = codes.column
-    others = codes.others & ~codes.suspect & ~np.array(list(map(_has_left, column.meanings)), dtype=bool)
-    texts = [column.meanings[i] for i in np.flatnonzero(others)]
-    if len(set(map(_sense, texts))) < 2 or _is_cnsr(column):
-        return []
-    rare = others & is_rare(column)
-    if None in map(as_number, texts):
-        openings = {tuple(_senses(text)[:1]) for text in texts}
-        is_plain = len(openings) == 1  # such as several causes, each after "dead"
-    else:
-        is_plain = not rare.any() and _is_cut_scale(codes)
-    if is_plain:
-        return []
-    message = (
-        f"In {column.name}, the codes {_values(column, others)} were all read as "
-        f"{_MEANINGS[coding.other_key]}, for {counted(int(column.counts[others].sum()), 'patient')}. If one "
-        f"means missing, use `missing.codes`. If all are meant, list them under `{coding.other_key}`."
+def _remedy(codes: _Codes, values: Bools, sides: _Sides) -> str:
+    """The lines that would say what these values mean."""
+    own = f"{{{codes.name}: [{listed([codes.column.spellings[i] for i in np.flatnonzero(values)], 20)}]}}"
+    competes = "List under `competing` any that rules the event out, such as a death from another cause. "
+    return (
+        f"{competes * (sides.rest == 'censored')}List under `missing.codes` any that means missing. If all mean "
+        f"{_MEANINGS[sides.rest]}, say so under `{sides.at}` with `{sides.rest}: {own}`."
     )
-    return [Caution(code="rare-outcome-code" if rare.any() else "mixed-outcome-codes", message=message)]
 
 
-def _is_cut_scale(codes: _Codes) -> bool:
+def _report_suspects(codes: _Codes, undecided: Bools, sides: _Sides, faults: Faults) -> None:
+    column = codes.column
+    bad = codes.suspect[column.index] & undecided
+    if not bad.any():
+        return
+    if codes.name in columns_of(sides.coding.get(sides.rest)):
+        problem = f"this is listed under neither {' nor '.join(f'`{key}`' for key in sides.coding)}"
+        remedy = (
+            f"Correct the cell, or add the value to one of those under `{sides.at}`, or to `missing.codes`."
+        )
+    else:
+        problem = (
+            f"this would be read as {_MEANINGS[sides.rest]}, but does not look like one of the column's codes"
+        )
+        remedy = f"Correct the cell, or list it under `{sides.main}`. {_remedy(codes, codes.unlisted, sides)}"
+    faults.cells(column, bad, problem, remedy)
+
+
+def _report_partial_matches(sides: _Sides, table: Table, left_over: Bools, faults: Faults) -> bool:
+    """Patients who meet only part of `event`, as a cardiac death does `{status: 1, cause: cancer}`."""
+    if sides.rest != "censored":
+        return False
+    for all_of in alternatives(sides.coding["event"]):
+        for name, condition in all_of.items():
+            partial = left_over & (match_column(table[name], condition, faults) == 1)
+            if partial.any() and ("censored" in sides.coding or (left_over & ~partial).any()):
+                other = table[next(column for column in all_of if column != name)]
+                values = listed([other.spellings[i] for i in np.flatnonzero(_held_by(other, partial))], 20)
+                own = listed(condition) if isinstance(condition, list) else "…"
+                line = f"{{{name}: [{own}], {other.name.strip()}: [{values}]}}"
+                faults.cells(
+                    other,
+                    partial,
+                    f"these patients match `event` in {shown(name)} alone, so they had another kind of event",
+                    f"If it rules the event out, add `competing: {line}` under `{sides.at}`. If it only ends "
+                    "follow-up, list the same under `censored`, beside the filter for the others.",
+                )
+                return True
+    return False
+
+
+def _report_mixed(codes: _Codes, left_over: Bools, sides: _Sides, faults: Faults) -> None:
+    """Unlisted codes that would share one meaning, though one may be another event, or mean missing."""
+    column = codes.column
+    others = _held_by(column, left_over) & codes.unlisted & ~codes.suspect
+    if others.any() and not _is_cnsr(column) and not _are_alike(codes, others, sides.rest):
+        commonest = np.argmax(np.where(others, column.counts, -1))
+        odd = others & np.array([_is_odd_one(text, sides.rest) for text in column.meanings], dtype=bool)
+        if not odd.any() or (odd == others).all():
+            odd = others & ((np.arange(len(others)) != commonest) | (others.sum() == 1))
+        problem = f"{listed(_meanings(column, others))} would be read as {_MEANINGS[sides.rest]}"
+        faults.cells(column, odd[column.index] & left_over, problem, _remedy(codes, others, sides))
+
+
+def _is_odd_one(text: str, rest: str) -> bool:
+    return not words.is_bad_event(text) if rest == "event" else not words.is_censoring(text)
+
+
+def _are_alike(codes: _Codes, others: Bools, rest: str) -> bool:
+    column = codes.column
+    texts = _meanings(column, others)
+    if rest == "censored":
+        unexplained = [text for text in texts if not words.is_censoring(text)]
+        is_alone = len({words.sense(text) for text in texts if not words.has_left(text)}) <= 1
+        return not unexplained or (is_alone and not any(map(words.is_bad_event, texts)))
+    if len(set(map(words.sense, texts))) == 1 or _is_response_scale(column, others):
+        return True
+    has_rare = bool((others & is_rare(column)).any())
+    lists_several = int(codes.chosen.sum()) > 1
+    if None not in map(as_number, texts):
+        return _is_cut_scale(codes, others) and (lists_several or not has_rare)
+    if len({tuple(words.senses(text)[:1]) for text in texts}) == 1:
+        return True  # such as several causes, each after "dead"
+    if rest == "event":
+        return all(map(words.is_bad_event, texts))
+    # One end of a scale of words is plain. A third value beside yes and no is not.
+    is_scale = (lists_several or len(texts) > 2) and not {"yes", "no", "alive"} & set(map(words.sense, texts))
+    return is_scale and not has_rare
+
+
+def _is_cut_scale(codes: _Codes, others: Bools) -> bool:
     """Consecutive numbers cut in two, as 1, 2 against 3, 4, or 0 against 1, 2."""
     numbers = np.array([as_number(text) for text in codes.column.spellings], dtype=float)
-    chosen, others = np.unique(numbers[codes.chosen]), np.unique(numbers[codes.others])
-    if len(chosen) < 2 and chosen.tolist() != [0]:
+    chosen, rest = np.unique(numbers[codes.chosen]), np.unique(numbers[others])
+    if len(chosen) < 2 and chosen.tolist() != [0] and len(rest) < 4:
         return False
-    return any((np.diff(np.concatenate(pair)) == 1).all() for pair in ((chosen, others), (others, chosen)))
+    return any((np.diff(np.concatenate(pair)) == 1).all() for pair in ((chosen, rest), (rest, chosen)))
 
 
-def _inverted(codes: _Codes, coding: Coding) -> list[Caution]:
-    """The column's name says the opposite of the study, as in `event: {censored: 1}`."""
+def _inverted(codes: _Codes, sides: _Sides, faults: Faults) -> list[Caution]:
+    """A refusal where the column says the opposite of the study; a caution once the study lists both sides."""
     column = codes.column
-    chosen = {_sense(column.meanings[i]) for i in np.flatnonzero(codes.chosen)}
-    if coding.other_key == "no_event" or not any(
-        pattern.fullmatch(fold_name(column.name))
-        and chosen & ({0, "no"} if named == coding.key else {1, "yes"})
-        for named, pattern in _NAMED_FOR.items()
-    ):
+    values = _meanings(column, codes.chosen)
+    if not words.says_the_opposite(sides.main, column.name, values):
         return []
     message = (
-        f"In {column.name}, {_values(column, codes.chosen)} was read as {_MEANINGS[coding.key]}, but the "
-        "column's name suggests the opposite. If so, every result is wrong: swap `event` and `censored`."
+        f"{listed(values)} is read as {_MEANINGS[sides.main]}, but seems to say the opposite. "
+        "If so, every result is wrong: swap `event` and `censored`."
     )
-    return [Caution(code="inverted-outcome", message=message)]
+    if sides.rest in sides.coding:
+        return [Caution(code="inverted-outcome", message=f"In {column.name}, {message}")]
+    faults.add(f"{column.place}: {message} If it is meant, list both of them under `{sides.at}`.")
+    return []

@@ -1,14 +1,21 @@
 """Cells to labels: which are missing, which are spellings of one level, and which look like slips."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from reportgen.arrays import Bools, Ints
+from reportgen.contracts.limits import LEAST_SHOWN
+from reportgen.intake.faults import Faults
 from reportgen.intake.labels import MISSING_NUMBERS, as_number, fold, natural_order, tidy
+from reportgen.intake.near_misses import near_pairs, report_near_miss
 from reportgen.intake.table import Column
-from reportgen.intake.wording import listed, nearest, shown
+from reportgen.intake.wording import listed, shown
+
+_GAP = re.compile(r"#N/A|NaN|nan|NULL|<NA>|\.[A-Za-z_]")  # as Excel, pandas, SQL, R, SAS and Stata write one
 
 
 @dataclass(frozen=True)
@@ -19,17 +26,57 @@ class Factor:
 
 
 def missing_spellings(column: Column, *, na_is_missing: bool | None = None) -> Bools:
-    """Which of the column's spellings mean missing. By default NA is a word among words: North America, say."""
+    """Which of the column's spellings mean missing.
+
+    NA may be a word, such as North America. By default it is a gap among numbers, or where the file shows it to be.
+    """
     folded = [fold(text) for text in column.spellings]
-    missing = np.array([text in ("", ".") for text in folded], dtype=bool)
+    blanks = {"."} if "" in column.value_labels else {"", "."}  # a flag's blank means no
+    missing = np.array([text in blanks for text in folded], dtype=bool)
+    missing |= np.array([bool(_GAP.fullmatch(text)) for text in column.spellings], dtype=bool)
     if column.missing_codes:
         codes = set(map(fold, column.missing_codes))
         numbers = set(map(as_number, codes)) - {None}
         missing |= np.array([text in codes or as_number(text) in numbers for text in folded], dtype=bool)
-    is_na = np.array([text in MISSING_NUMBERS for text in folded], dtype=bool)
+    is_na = np.array([bool(text) and text in MISSING_NUMBERS for text in folded], dtype=bool)
     if na_is_missing is None:
-        na_is_missing = all(as_number(folded[i]) is not None for i in np.flatnonzero(~missing & ~is_na))
+        words = (folded[i] for i in np.flatnonzero(~missing & ~is_na))
+        is_gap = column.na_is_text is False or all(as_number(text) is not None for text in words)
+        na_is_missing = is_gap and not _lists_na(column)
     return missing | is_na if na_is_missing else missing
+
+
+def _lists_na(column: Column) -> bool:
+    """Whether the study says that NA is a value."""
+    return "na" in map(fold, [*column.distinct, *column.value_labels])
+
+
+def shareable(column: Column, named: Sequence[str] = ()) -> Bools:
+    """Which of the column's spellings may be published: enough patients share them, or the study names them."""
+    keys = [fold(text) for text in column.meanings]
+    totals: Counter[str] = Counter()
+    for key, n in zip(keys, column.counts.tolist(), strict=True):
+        totals[key] += n
+    is_common = np.array([totals[key] >= LEAST_SHOWN for key in keys], dtype=bool)
+    return np.asarray(is_common | (column.match(named) >= 0))
+
+
+def require_plain_labels(column: Column, factor: Factor, faults: Faults) -> None:
+    """No level that the study leaves to the data may be a gap in disguise, or a commoner level mistyped."""
+    name = column.name.strip()
+    spelling = np.zeros(len(factor.levels), dtype=np.intp)
+    spelling[factor.index[factor.index >= 0]] = column.index[factor.index >= 0]
+    if "NA" in factor.levels and not column.na_is_text and not _lists_na(column):
+        faults.cells(
+            column,
+            factor.index == factor.levels.index("NA"),
+            "this could be a gap, as R writes one, or a word such as North America",
+            f"Add `missing: {{codes: {{{name}: NA}}}}` if it is a gap, or `distinct: {{{name}: NA}}` if it is not.",
+        )
+    for level, commoner in near_pairs(
+        factor.levels, np.bincount(factor.index[factor.index >= 0]), column.distinct
+    ):
+        report_near_miss(column, int(spelling[level]), factor.levels[commoner], faults)
 
 
 def read_factor(column: Column) -> Factor:
@@ -60,29 +107,6 @@ def read_factor(column: Column) -> Factor:
         level_of[spelt[key]] = len(levels)
         levels.append(level)
     return Factor(levels, level_of[column.index], notes[:5])
-
-
-def is_slip(text: str, label: str) -> bool:
-    """Whether `text` looks like `label` mistyped. "Drug A" and "Drug B", or two doses, do not."""
-    text, label = fold(text), fold(label)
-    if abs(len(text) - len(label)) > 1 or len(label) < 4:
-        return False
-    if re.sub(r"[\s_-]", "", text) == re.sub(r"[\s_-]", "", label):
-        return True
-    marks = [re.findall(r"\d+|[<>=+]|\b[^\W\d]{1,2}\b|\b[ivx]+\b", spelling) for spelling in (text, label)]
-    return marks[0] == marks[1] and (sorted(text) == sorted(label) or bool(nearest(text, [label], 0.8)))
-
-
-def is_rare(column: Column) -> Bools:
-    return column.counts <= max(2, 0.02 * len(column))
-
-
-def slips(column: Column, others: Bools, labels: list[str]) -> Bools:
-    """Among the `others` of the column's spellings, the rare ones that look like one of `labels` mistyped."""
-    found = np.zeros(len(others), dtype=bool)
-    for i in np.flatnonzero(others & is_rare(column))[:1000]:
-        found[i] = any(is_slip(column.meanings[i], label) for label in labels[:50])
-    return found
 
 
 def could_identify(n_values: int, n_patients: int) -> bool:

@@ -39,7 +39,7 @@ def tidy(text: str) -> str:
 def fold(text: str) -> str:
     """Equal for spellings that differ in case, padding, typography or a final full stop."""
     text = tidy(unicodedata.normalize("NFKC", text)).translate(_PLAIN_PUNCTUATION)
-    if _GENOTYPE.fullmatch(text):
+    if _GENOTYPE.fullmatch(text) and text not in ("II", "ii"):
         return text  # AA, Aa and aa are three genotypes
     folded = text.casefold()
     folded = folded.removesuffix(".") or folded

@@ -9,28 +9,41 @@ from collections.abc import Callable
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints
-from reportgen.contracts.cohort import Cohort
+from reportgen.arrays import Bools, Floats, Ints
+from reportgen.contracts.cohort import Cohort, Endpoint
+from reportgen.contracts.study import Study
 
 _LOG_ODDS = math.log(1e6)
 _SCREEN = 4_000
 _ARM_SLACK = 0.05  # the arm received differs from the arm assigned in a few patients
 
 
-def leak_in(values: Floats, is_factor: bool, cohort: Cohort, is_binary: bool) -> str | None:
+def leak_in(values: Floats, is_factor: bool, cohort: Cohort, study: Study) -> str | None:
     """What the covariate gives away, if anything."""
-    tests: dict[str, Callable[[Ints], bool]] = {
-        "the arm": lambda rows: _copies_classes(values[rows], is_factor, cohort.arm[rows], _ARM_SLACK)
-    }
-    event = cohort.response > 0 if is_binary else cohort.event
-    if event is not None:
-        flags = event.astype(np.intp)
-        tests["the outcome's event"] = lambda rows: _copies_classes(values[rows], is_factor, flags[rows], 0)
-    if not is_binary:
-        tests["the outcome"] = lambda rows: _copies_measure(values[rows], is_factor, cohort.response[rows])
-    everyone = np.arange(len(values))
-    screen = everyone[:: max(1, len(values) // _SCREEN)]
-    return next((name for name, test in tests.items() if test(screen) and test(everyone)), None)
+
+    def copies_classes(classes: Floats | Ints | Bools, slack: float = 0) -> Callable[[Ints], bool]:
+        return lambda rows: _copies_classes(values[rows], is_factor, classes[rows].astype(np.intp), slack)
+
+    def copies_measure(measure: Floats) -> Callable[[Ints], bool]:
+        return lambda rows: _copies_measure(values[rows], is_factor, measure[rows])
+
+    tests = [("the arm", np.arange(len(values)), copies_classes(cohort.arm, _ARM_SLACK))]
+    endpoints = [
+        ("the outcome", study.outcome.type, Endpoint(cohort.response, cohort.event, cohort.competing))
+    ]
+    endpoints += [
+        (f"the endpoint `{name}`", study.secondary[name].type, own) for name, own in cohort.secondary.items()
+    ]
+    for name, kind, endpoint in endpoints:
+        known = np.flatnonzero(~np.isnan(endpoint.response))
+        events = [endpoint.response] if kind == "binary" else [endpoint.event, endpoint.competing]
+        tests += [(f"{name}'s event", known, copies_classes(event)) for event in events if event is not None]
+        if kind != "binary":
+            tests.append((name, known, copies_measure(endpoint.response)))
+    for name, rows, test in tests:
+        if len(rows) and test(rows[:: max(1, len(rows) // _SCREEN)]) and test(rows):
+            return name
+    return None
 
 
 def _log_arrangements(counts: Ints) -> float:

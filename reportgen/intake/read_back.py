@@ -46,7 +46,7 @@ def checks_passed(study: Study, *, is_joined: bool) -> list[str]:
         "Numeric covariates hold only finite numbers and missing values.": True,
         "Covariates lie within their declared ranges.": any(c.range for c in declared),
         "Covariates take only their declared levels.": any(c.levels for c in declared),
-        "Covariates that are logged are above zero.": any(c.transform for c in declared),
+        "Covariates that are logged are above zero.": any(c.transform == "log" for c in declared),
         "No covariate is missing.": study.missing.covariates == "stop",
         "The share of missing values is within the declared limit.": most_missing,
         f"At least {study.min_patients} patients are analysed.": study.min_patients,

@@ -1,20 +1,24 @@
 """Each patient's outcome."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
-from reportgen.arrays import Bools, Floats
+from reportgen.arrays import Bools, Floats, Ints
 from reportgen.contracts.cautions import Caution
-from reportgen.contracts.study import Study
-from reportgen.contracts.study_data import SurvivalOutcome
-from reportgen.intake.events import Coding, read_events
+from reportgen.contracts.cohort import Endpoint
+from reportgen.contracts.data_schema import Measure, Variable
+from reportgen.contracts.limits import LEAST_SHOWN
+from reportgen.contracts.study_outcomes import Outcome, SurvivalOutcome
+from reportgen.intake.events import read_events
 from reportgen.intake.faults import Faults
 from reportgen.intake.labels import fold_name
 from reportgen.intake.numbers import read_numbers
-from reportgen.intake.readers.meaning import in_unit
+from reportgen.intake.readers.meaning import in_unit, report_flaws
 from reportgen.intake.table import Table
+from reportgen.intake.validate import validate
 
 _UNITS = {
     "hours": "hours?|hrs?|h",
@@ -25,41 +29,79 @@ _UNITS = {
 }
 
 
+_CHANGES = {"chg": "Change from baseline in", "pchg": "Percent change from baseline in"}
+
+
 @dataclass
 class Responses:
     label: str
     missing: Bools  # (n,)
     numbers: Floats | None = None  # (n,) the time or the measurement
     event: Bools | None = None  # (n,)
+    competing: Bools | None = None  # (n,)
     notes: list[str] = field(default_factory=list)
     cautions: list[Caution] = field(default_factory=list)
 
+    def spread(self, places: Ints, n_patients: int) -> Self:
+        """Among more patients, the rest of whom have no outcome."""
 
-def read_responses(study: Study, table: Table, faults: Faults) -> Responses:
-    outcome = study.outcome
-    first = table[outcome.columns[0]]
-    parameter = table.find("PARAM") if fold_name(first.name) in ("aval", "avalc", "chg", "pchg") else None
-    from_file = parameter.spellings[0] if parameter and len(parameter.spellings) == 1 else first.label
-    responses = Responses(outcome.label or from_file or outcome.columns[0], np.zeros(len(first), dtype=bool))
+        def among(values: Any, gap: float) -> Any:
+            if values is None:
+                return None
+            everyone = np.full(n_patients, gap, dtype=values.dtype)
+            everyone[places] = values
+            return everyone
+
+        return replace(
+            self,
+            missing=among(self.missing, True),
+            numbers=among(self.numbers, np.nan),
+            event=among(self.event, False),
+            competing=among(self.competing, False),
+        )
+
+    def endpoint(self, keep: Bools) -> Endpoint:
+        response = self.event if self.numbers is None else self.numbers
+        assert response is not None
+        is_known = ~self.missing
+        event = None if self.numbers is None or self.event is None else self.event & is_known
+        competing = None if self.competing is None else self.competing & is_known
+        return Endpoint(np.where(is_known, response, np.nan), event, competing).take(keep)
+
+
+def read_responses(outcome: Outcome, table: Table, faults: Faults, at: str = "outcome") -> Responses:
+    """`at` is where the study defines this outcome."""
+    for name in outcome.columns:
+        report_flaws(table[name], faults)
+    responses = Responses(outcome.label or _label(outcome, table), np.zeros(len(table), dtype=bool))
     if outcome.type != "binary":
-        numbers = read_numbers(in_unit(first, outcome.unit, faults), faults)
+        column = in_unit(table[outcome.columns[0]], outcome.unit, faults)
+        numbers = read_numbers(column, faults)
         responses.numbers, responses.missing = numbers.values, numbers.missing
         responses.notes += numbers.notes
-    if outcome.type == "continuous":
-        return responses
-    if outcome.type == "binary":
-        coding = Coding("event", outcome.event, "no_event", outcome.no_event or {})
-    else:
+        low, high = outcome.range or (None, None)
+        measure = Measure(max(low or 0, 0) if outcome.type == "survival" else low, high)
+        validate({column.name: (column, Variable(measure, numbers.values, numbers.missing))}, faults)
+    if outcome.type == "survival":
         _require_unit(outcome, table, faults)
-        event, censored = outcome.event or {}, outcome.censored or {}
-        coding = Coding("event", event, "censored", censored)
-        if len(censored) > len(event):
-            coding = Coding("censored", censored, "event", event)
-    events = read_events(coding, table, faults)
-    responses.event, responses.missing = events.event, responses.missing | events.missing
-    responses.notes += events.notes
-    responses.cautions += events.cautions
+    if outcome.type != "continuous":
+        events = read_events(outcome.coding, table, faults, is_survival=outcome.type == "survival", at=at)
+        responses.event, responses.competing = events.event, events.competing
+        responses.missing = responses.missing | events.missing
+        responses.notes += events.notes
+        responses.cautions += events.cautions
     return responses
+
+
+def _label(outcome: Outcome, table: Table) -> str:
+    """In ADaM, the name of the parameter says more than that of the column."""
+    first, parameter = table[outcome.columns[0]], table.find("PARAM")
+    name = fold_name(first.name)
+    if name in ("aval", "avalc", *_CHANGES) and parameter and parameter.counts.min() >= LEAST_SHOWN:
+        measured, *others = parameter.spellings
+        if measured and not others:
+            return f"{_CHANGES.get(name, '')} {measured}".strip()
+    return first.label or outcome.columns[0]
 
 
 def _require_unit(outcome: SurvivalOutcome, table: Table, faults: Faults) -> None:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from reportgen.contracts.checks import Input
 from reportgen.contracts.cohort import Covariates, CovariateSpec
+from reportgen.contracts.filters import columns_of
 from reportgen.contracts.study import Study
 from reportgen.contracts.study_data import Reading, Source
 from reportgen.errors import DataError, StudyError
@@ -47,6 +47,12 @@ class Sources:
             "The study names no data. Add a line such as `data: trial.csv`, or pass the data in."
         )
 
+    def secondary(self, name: str) -> Table:
+        endpoint = self.study.secondary[name]
+        assert endpoint.file is not None and self.study.id is not None
+        wanted = [self.study.id, *endpoint.columns, *columns_of(endpoint.where)]
+        return self._read(f"secondary.{name}", self.study.locate(endpoint.file), wanted, endpoint)
+
     def target(self, specs: Sequence[CovariateSpec]) -> Covariates | None:
         target = self.study.target
         if target is None or target.file is None:
@@ -62,7 +68,7 @@ class Sources:
 
     def _read(
         self,
-        role: Literal["data", "subjects", "outcomes", "target"],
+        role: str,
         source: pd.DataFrame | Path | str,
         wanted: Sequence[str],
         reading: Reading,

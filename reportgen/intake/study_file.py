@@ -215,7 +215,7 @@ def _explain(error: ErrorDetails, root: type[BaseModel]) -> tuple[Location, str]
         hint = did_you_mean(str(given), options) if isinstance(given, str) else ""
         return at, f"found {found}. {hint}Choose from {', '.join(options)}."
     if kind in _EXPECTED:
-        alternative = ", or such as `5 years`" if "horizon" in at else ""
+        alternative = ", or such as `5 years`" if {"horizon", "landmarks"} & set(at) else ""
         return at, f"found {found}, but expected {_EXPECTED[kind]}{alternative}."
     return at, f"found {found}. {error['msg'].replace(' after validation', '').replace('Input', 'It')}."
 

@@ -57,6 +57,7 @@ class Column:
     is_coded: bool = False  # the file types it as text or as a factor, whatever it holds
     order: Sequence[str] = ()  # of an ordered factor's levels
     missing_codes: Sequence[str] = ()
+    distinct: Sequence[str] = ()  # labels that the study says are no slips
     notation: Notation = Notation()
     unit: str | None = None  # its cell in a row of units under the heading
     na_is_text: bool | None = None  # whether the file shows NA to be a word or a gap; None if it does neither
@@ -71,6 +72,11 @@ class Column:
             return self
         cells = self.cells.filter(pa.array(rows)) if rows.dtype == bool else self.cells.take(rows)
         return replace(self, rows=self.rows[rows], cells=cells)
+
+    def take_or_blank(self, rows: Ints) -> Self:
+        """A row of -1 gives a blank cell, in row 0."""
+        cells = self.cells.take(pa.array(rows, mask=rows < 0))
+        return replace(self, rows=np.append(self.rows, 0)[rows], cells=cells)
 
     @property
     def holds_text(self) -> bool:

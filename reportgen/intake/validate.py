@@ -42,7 +42,7 @@ def _problem(breach: Breach, variable: Variable) -> str:
     if breach.check == "high":
         return f"above the greatest value allowed, {holds.high:g}"
     if breach.check == "positive":
-        return "`transform: log` needs values above zero"
+        return "`transform: log` needs values above zero (`log1p` allows zero)"
     return f"infinite, or larger than {LARGEST:g}"
 
 

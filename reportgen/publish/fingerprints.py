@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from pydantic import JsonValue
 
@@ -22,7 +23,12 @@ PRESENTATION = frozenset({"title", "report"})
 
 def analysis_settings(study: Study) -> dict[str, JsonValue]:
     """The settings that can move a number. Files count by their bytes, so their names are left out."""
-    exclude: dict[str, bool | set[str]] = {"data": {"file", "subjects", "outcomes"}, "target": {"file"}}
+    exclude: dict[str, Any] = {
+        "data": {"file", "subjects", "outcomes"},
+        "target": {"file"},
+        "outcome": {"horizon_as_typed"},
+        "secondary": {"__all__": {"file", "horizon_as_typed"}},
+    }
     return study.model_dump(mode="json", exclude=exclude | dict.fromkeys([*PRESENTATION, "output"], True))
 
 

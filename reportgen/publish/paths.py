@@ -61,6 +61,7 @@ def _map_paths(study: Study, change: Callable[[str], str]) -> Study:
         update={
             "data": study.data and mapped(study.data, "file", "subjects", "outcomes"),
             "target": study.target and mapped(study.target, "file"),
+            "secondary": {name: mapped(endpoint, "file") for name, endpoint in study.secondary.items()},
             "report": mapped(study.report, "templates"),
             "output": Study.model_fields["output"].default,
         }

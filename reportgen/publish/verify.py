@@ -55,10 +55,7 @@ def verify_run(path: Path, *, refit: bool, data: Path | None, execution: Executi
 
 def _input_notes(run: StoredRun) -> Iterator[str]:
     """A later data cut does not make an earlier run wrong, so these are not faults."""
-    study = run.study()
-    paths = {"target": study.target.file if study.target else None}
-    if source := study.data:
-        paths |= {"data": source.file, "subjects": source.subjects, "outcomes": source.outcomes}
+    paths = run.study().files
     for table in run.manifest.inputs:
         if (path := paths.get(table.role)) and (found := hash_file(Path(path))) != table.sha256:
             state = "has changed since this run" if found else "is no longer there, so it was not checked"

@@ -50,7 +50,7 @@ def test_subjects_outside_the_population_or_the_arms_are_counted(pair):
     loaded = pair.load()
     assert (loaded.patients.read, loaded.patients.analysed) == (61, 58)
     flow = [(step.reason, step.n) for step in loaded.checks.exclusions]
-    assert flow == [("ITTFL is not Y", 2), ("In another arm (Screen Failure)", 1)]
+    assert flow == [("ITTFL is not Y", 2), ("In another arm", 1)]
 
 
 def test_several_parameters_are_refused_with_the_remedy(pair, trial):
@@ -131,7 +131,7 @@ def test_in_a_single_file_a_subject_with_only_other_parameters_has_a_missing_out
     loaded = trial.load(merged, outcome=pair.keys["outcome"], where=pair.keys["where"])
     assert [(step.reason, step.n, step.by_arm) for step in loaded.checks.exclusions] == [
         ("ITTFL is not Y", 1, None),
-        ("In another arm (Other)", 1, None),
+        ("In another arm", 1, None),
         ("No outcome recorded", 4, [1, 3]),
     ]
     assert (loaded.patients.read, loaded.patients.analysed) == (60, 54)

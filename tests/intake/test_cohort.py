@@ -34,7 +34,7 @@ def test_a_misnamed_or_mistyped_arm_is_refused(trial):
     assert 'no patient is in the arm "Active". Did you mean "Active drug"' in trial.refusal(
         treatment=treatment
     )
-    assert 'mistyped: row 4 has "Plcaebo"' in trial.refusal(trial.changed("arm", {2: "Plcaebo"}))
+    assert 'mistyped or respelt: row 4 has "Plcaebo"' in trial.refusal(trial.changed("arm", {2: "Plcaebo"}))
 
 
 def test_missing_arms_outcomes_and_groups_are_left_out_and_counted(trial):
@@ -95,7 +95,7 @@ def test_zero_and_tied_times_work_but_negative_and_infinite_do_not(trial):
 def test_text_stays_text(trial):
     frame = trial.frame.assign(region=["NA", "None", "EU"] * 20)
     frame.loc[[0, 1, 2], "id"] = ["001", "01", "1"]
-    loaded = trial.load(frame, id="id")
+    loaded = trial.load(frame, id="id", distinct={"region": "NA"})
     assert (levels(loaded), list(loaded.ids[:3])) == (["EU", "NA", "None"], ["001", "01", "1"])
 
 

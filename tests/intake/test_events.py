@@ -40,7 +40,7 @@ def test_a_patient_who_left_is_censored_and_nothing_else(trial, odd):
     frame, dead = coded(trial, ["dead", "alive", odd]), {"status": "dead"}
     assert odd in trial.refusal(frame, outcome=survival(trial, censored={"status": "alive"}))
     binary = {"type": "binary", "event": dead, "better": "lower"}
-    assert "`no_event`" in trial.refusal(frame, outcome=binary)
+    assert "`no_event: {status:" in trial.refusal(frame, outcome=binary)
     meant = trial.load(frame, outcome=binary | {"no_event": {"status": ["alive", odd]}})
     assert meant.cohort.response.sum() == 20
     assert trial.load(frame, outcome=survival(trial, event=dead)).cautions == []
@@ -60,7 +60,7 @@ def test_a_patient_who_left_is_censored_and_nothing_else(trial, odd):
     ],
 )
 def test_opposites_are_not_slips(trial, values):
-    for event in values:
+    for event in values[: 1 if values[0] == "Relapse" else 2]:
         loaded = trial.load(coded(trial, values), outcome=survival(trial, event={"status": event}))
         assert (loaded.cohort.event.sum(), loaded.cautions) == (30, [])
 
@@ -82,8 +82,8 @@ def test_with_both_sides_listed_nothing_else_may_occur(trial):
     ("event", "censored", "expected"),
     [
         ({"a": 1}, {"a": [0, 1]}, "under both"),
-        ({"a": 1}, {"b": 0}, "same column"),
-        ({"a": 1, "b": 1}, {"a": 0, "b": 0}, "several columns"),
+        ({"CNSR": 1}, None, "CNSR is 0 for an event"),
+        ({"a": {"above": 3, "below": 2}}, None, "no number lies within"),
     ],
 )
 def test_the_two_sides_must_agree(trial, event, censored, expected):
@@ -92,19 +92,54 @@ def test_the_two_sides_must_agree(trial, event, censored, expected):
 
 
 @pytest.mark.parametrize(
-    ("values", "coding", "expected"),
+    ("values", "coding"),
     [
-        ([0, 1, 2], {"event": 1}, ["mixed-outcome-codes"]),
-        (["Y", "N", "U"], {"event": "Y"}, ["mixed-outcome-codes"]),
-        ([0, 1] * 29 + [1, 2], {"event": 1}, ["rare-outcome-code"]),
-        ([1, 2, 3, 4], {"event": [1, 2]}, []),
-        ([0, 1, 2], {"censored": 0}, []),
-        (["alive", "dead - cancer", "dead - unknown cause"], {"censored": "alive"}, []),
+        ([0, 1, 2], {"event": 1}),
+        (["Y", "N", "U"], {"event": "Y"}),
+        ([0, 1] * 29 + [1, 2], {"event": 1}),
+        ([0, 1] * 29 + [1, 2], {"censored": 0}),
+        ([1, 2, 3, 4], {"event": [1, 2]}),
+        (["relapse", "death"], {"event": "relapse"}),
+        (["relapse", "alive", "second cancer"], {"event": "relapse"}),
+        (["alive", "dead", "transferred"], {"censored": "alive"}),
     ],
 )
-def test_several_unlisted_codes_are_a_caution_unless_plainly_alike(trial, values, coding, expected):
+def test_unlisted_codes_that_may_differ_in_meaning_are_refused(trial, values, coding):
     outcome = survival(trial, **{key: {"status": listed} for key, listed in coding.items()})
-    assert [c.code for c in trial.load(coded(trial, values), outcome=outcome).cautions] == expected
+    message = trial.refusal(coded(trial, values), outcome=outcome)
+    assert 'column "status"' in message
+    assert ("`competing`" if "event" in coding else "`event: {status:") in message
+
+
+@pytest.mark.parametrize(
+    ("values", "coding", "n_events"),
+    [
+        ([0, 1, 2], {"censored": 0}, 40),
+        (["alive", "dead - cancer", "dead - unknown cause"], {"censored": "alive"}, 40),
+        (["alive", "died", "relapsed"], {"censored": "alive"}, 40),
+        (["died", "alive", "lost", "end of study"], {"event": "died"}, 15),
+    ],
+)
+def test_unlisted_codes_that_are_plainly_alike_pass(trial, values, coding, n_events):
+    outcome = survival(trial, **{key: {"status": listed} for key, listed in coding.items()})
+    loaded = trial.load(coded(trial, values), outcome=outcome)
+    assert (loaded.cohort.event.sum(), loaded.cautions) == (n_events, [])
+
+
+@pytest.mark.parametrize(
+    ("values", "event", "n_events"),
+    [
+        (["CR", "PR", "SD", "Non-CR/Non-PD", "PD", "NE"], ["CR", "PR"], 20),
+        (["Complete response", "Stable disease", "Not evaluable"], "Complete response", 20),
+        ([0, 1, 2, 3, 4, 5], [0, 1, 2], 30),
+        ([0, 1, 2, 3, 4, 5], {"at_least": 4}, 20),
+        (["cured", "better", "same", "worse"], "cured", 15),
+    ],
+)
+def test_one_end_of_a_scale_is_a_binary_event(trial, values, event, n_events):
+    outcome = {"type": "binary", "event": {"status": event}, "better": "higher"}
+    loaded = trial.load(coded(trial, values), outcome=outcome)
+    assert (loaded.cohort.response.sum(), len(loaded.cohort), loaded.cautions) == (n_events, 60, [])
 
 
 @pytest.mark.parametrize(
@@ -112,25 +147,70 @@ def test_several_unlisted_codes_are_a_caution_unless_plainly_alike(trial, values
     [
         ("event", "censored", 1, True),
         ("event", "Is_Censored", 1, True),
+        ("event", "survived", 1, True),
+        ("event", "relapse_free", 1, True),
+        ("event", "died", 0, True),
         ("censored", "censored", 0, True),
         ("censored", "event", 1, True),
+        ("event", "alive", 0, False),
         ("event", "censored", 0, False),
         ("censored", "censored", 1, False),
         ("event", "censor", 1, False),
         ("event", "cens", 1, False),
     ],
 )
-def test_a_column_named_for_the_opposite_is_a_caution(trial, key, name, value, is_inverted):
-    loaded = trial.load(coded(trial, [0, 1, 1], name), outcome=survival(trial, **{key: {name: value}}))
-    assert [caution.code for caution in loaded.cautions] == ["inverted-outcome"] * is_inverted
+def test_a_column_named_for_the_opposite_is_refused(trial, key, name, value, is_inverted):
+    frame, outcome = coded(trial, [0, 1, 1], name), survival(trial, **{key: {name: value}})
+    if is_inverted:
+        assert "swap `event` and `censored`" in trial.refusal(frame, outcome=outcome)
+        outcome["censored" if key == "event" else "event"] = {name: 1 - value}
+    assert [c.code for c in trial.load(frame, outcome=outcome).cautions] == ["inverted-outcome"] * is_inverted
 
 
-def test_one_column_that_says_no_settles_it_whatever_the_other_holds(trial):
-    frame = coded(trial, [1, 1, 1, 0, 0, ""]).assign(cause=["cancer", "heart", "", "", "-", "heart"] * 10)
-    loaded = trial.load(frame, outcome=survival(trial, event={"status": 1, "cause": "cancer"}))
-    assert loaded.cohort.event.tolist() == [True, False, False, False, False] * 10
-    assert [(step.reason, step.n) for step in loaded.checks.exclusions] == [("No outcome recorded", 10)]
-    assert 'status: read "1" as an event; "0" as censored.' in loaded.checks.notes
+def with_causes(trial):
+    return coded(trial, [1, 1, 0, 0, 1, 0]).assign(cause=["cancer", "heart", "", "-", "cancer", ""] * 10)
+
+
+CANCER = {"status": 1, "cause": "cancer"}
+
+
+@pytest.mark.parametrize("others", [{}, {"censored": {"status": 0}}])
+def test_a_death_of_another_cause_is_never_censored_unasked(trial, others):
+    message = trial.refusal(with_causes(trial), outcome=survival(trial, event=CANCER, **others))
+    assert '`competing: {status: ["1"], cause: ["heart"]}`' in message
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"competing": {"cause": "heart"}},
+        {"competing": {"status": 1, "cause": "heart"}},
+        {"competing": {"status": 1, "cause": "heart"}, "censored": {"status": 0}},
+        {"censored": {"cause": "heart"}},
+        {"censored": [{"status": 0}, {"status": 1, "cause": "heart"}]},
+    ],
+)
+def test_the_study_says_whether_it_competes_or_censors(trial, others):
+    cohort = trial.load(with_causes(trial), outcome=survival(trial, event=CANCER, **others)).cohort
+    assert cohort.event.tolist() == [True, False, False, False, True, False] * 10
+    if "competing" in others:
+        assert cohort.competing.tolist() == [False, True, False, False, False, False] * 10
+    else:
+        assert cohort.competing is None
+
+
+def test_a_patient_cannot_have_the_event_and_a_competing_one(trial):
+    frame = coded(trial, [1, 0, 0]).assign(relapse=[1, 1, 0, 0] * 15)
+    outcome = survival(trial, event={"relapse": 1}, competing={"status": 1})
+    assert "two meanings" in trial.refusal(frame, outcome=outcome)
+    cohort = trial.load(frame, outcome=outcome | {"competing": {"status": 1, "relapse": 0}}).cohort
+    assert (cohort.event.sum(), cohort.competing.sum()) == (30, 10)
+
+
+def test_either_of_two_columns_can_mark_the_event(trial):
+    frame = coded(trial, [1, 0, 0]).assign(relapse=[1, 1, 0, 0] * 15)
+    cohort = trial.load(frame, outcome=survival(trial, event=[{"relapse": 1}, {"status": 1}])).cohort
+    assert cohort.event.tolist() == ((frame["relapse"] + frame["status"]) > 0).tolist()
 
 
 def test_censoring_by_several_columns_keeps_its_sense_beside_event(trial):

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 
+from reportgen.contracts.filters import in_words
 from reportgen.contracts.results import Results
 from reportgen.report.blocks import Block, Markdown, Paragraph, Row, Table
 from reportgen.report.numbers import (
     counted,
 )
-from reportgen.report.wording import Wording, joined, listed, quoted
+from reportgen.report.wording import Wording, joined, quoted
 
 
 def blocks(results: Results, words: Wording) -> Iterator[Block]:
     study, stated = results.study, results.study.report.estimand
-    filters = "; ".join(f"{column} is {listed(values, 'or')}" for column, values in study.where.items())
+    filters = in_words(study.where)
     attributes = [
         (
             "Population",
