@@ -69,16 +69,25 @@ def run(
     output: PathInput | None = None,
     formats: Sequence[Format] | None = None,
     force: bool = False,
+    allow: str | Sequence[str] = (),
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Published:
-    """Publish the study's report, doing only the work that has changed since its last run unless `force`d."""
+    """Publish the study's report, doing only the work that has changed since its last run unless `force`d.
+
+    Data that hold less than the last run's did are refused, unless `allow` has "data-shrank".
+    """
     provide_caches()
+    from reportgen.contracts.cautions import CautionCode
+    from reportgen.contracts.manifest import DATA_SHRANK
     from reportgen.publish.files import hash_file
     from reportgen.publish.folder import OutputFolder
     from reportgen.publish.job import publish
 
+    allowed, codes = [allow] if isinstance(allow, str) else allow, (*get_args(CautionCode), DATA_SHRANK)
+    if unknown := [code for code in allowed if code not in codes]:
+        raise StudyError(f"There is no code {unknown[0]} to allow. The codes are {', '.join(codes)}.")
     execution = _execution(jobs, scheduler, progress)
     file = Path(study) if isinstance(study, str | PathLike) else None
     try:
@@ -89,7 +98,15 @@ def run(
         raise
     folder = OutputFolder(study.locate(study.output) if output is None else Path(output))
     digest = hash_file(file) if file and file.is_file() else None
-    return publish(study, _table(data), folder, execution, force=force, study_sha256=digest)
+    return publish(
+        study,
+        _table(data),
+        folder,
+        execution,
+        force=force,
+        may_shrink=DATA_SHRANK in allowed,
+        study_sha256=digest,
+    )
 
 
 def _table(data: DataFrame | PathInput | None) -> DataFrame | Path | None:

@@ -32,7 +32,10 @@ BROKEN_PIPE = 141  # as a shell reports SIGPIPE
 
 
 class Terminated(KeyboardInterrupt):
-    """SIGTERM, which unwinds as Ctrl-C does."""
+    """SIGTERM, or Windows' Ctrl-Break, which unwinds as Ctrl-C does."""
+
+    def __init__(self, number: int) -> None:
+        self.number = signal.Signals(number)
 
 
 def _positive(text: str) -> int:
@@ -113,7 +116,11 @@ def build_parser() -> argparse.ArgumentParser:
         "--strict", action="store_true", help="after publishing, exit 3 on a caution, 4 if not estimable"
     )
     run.add_argument(
-        "--allow", action="append", default=[], metavar="CODE", help="a caution that --strict lets pass"
+        "--allow",
+        action="append",
+        default=[],
+        metavar="CODE",
+        help="a caution that --strict lets pass, or data-shrank",
     )
     for sub in (check, run, render, verify, diff, simulate):
         sub.add_argument("--json", action="store_true", help="print one JSON object on standard output")
@@ -134,7 +141,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         status = BROKEN_PIPE
     except KeyboardInterrupt as stop:
-        number = signal.SIGTERM if isinstance(stop, Terminated) else signal.SIGINT
+        number = stop.number if isinstance(stop, Terminated) else signal.SIGINT
         status = console.fail(128 + number, f"Stopped by {number.name}.")
     except Exception as error:
         console.warn(traceback.format_exc().rstrip())
@@ -145,11 +152,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _terminate(number: int, frame: FrameType | None) -> None:
-    raise Terminated
+    raise Terminated(number)
 
 
 def _take_over_process() -> None:
     signal.signal(signal.SIGTERM, _terminate)
+    if sys.platform == "win32":
+        signal.signal(signal.SIGBREAK, _terminate)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # What a user must know is a caution. PYTHONWARNINGS=default brings the libraries' own words back.

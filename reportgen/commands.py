@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 from reportgen.console import Console, standard_output
 from reportgen.errors import DataError, NotEstimableError, StudyError
@@ -40,17 +40,15 @@ def check(arguments: Namespace, console: Console) -> int:
 
 def run(arguments: Namespace, console: Console) -> int:
     from reportgen import api
-    from reportgen.contracts.cautions import CautionCode
     from reportgen.publish.words import run_in_words
 
-    if unknown := [code for code in arguments.allow if code not in get_args(CautionCode)]:
-        raise StudyError(f"--allow {unknown[0]}: the codes are {', '.join(get_args(CautionCode))}.")
     published = api.run(
         arguments.study,
         arguments.data,
         output=arguments.output,
         formats=arguments.formats,
         force=arguments.force,
+        allow=arguments.allow,
         jobs=arguments.jobs,
         scheduler=arguments.scheduler,
         progress=console.progress,
@@ -99,7 +97,9 @@ def render(arguments: Namespace, console: Console) -> int:
     if arguments.output:
         folder = render_copy(arguments.run, arguments.output, arguments.formats, arguments.templates)
     else:
-        folder, kept = render_in_place(arguments.run, arguments.formats, arguments.templates)
+        folder, kept, notes = render_in_place(arguments.run, arguments.formats, arguments.templates)
+        for note in notes:
+            console.warn(f"note: {note}")
         if kept:
             console.say(f"The documents that were replaced are kept in {kept}")
     console.say(f"Rendered in {folder}")

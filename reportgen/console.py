@@ -1,5 +1,6 @@
 """What the commands print: answers on standard output, progress and messages on standard error."""
 
+import errno
 import json
 import shutil
 import sys
@@ -23,6 +24,8 @@ def standard_output() -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL:  # its word for a closed pipe
+            raise BrokenPipeError from None
         raise OutputError(f"Could not write to standard output: {error.strerror}.") from None
 
 

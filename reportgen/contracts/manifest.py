@@ -8,6 +8,9 @@ from reportgen.contracts.base import FORMAT, Contract, FormatVersion
 from reportgen.contracts.checks import Input
 from reportgen.contracts.study_report import Format
 
+DATA_SHRANK = "data-shrank"
+"""The one refusal that `--allow` lifts."""
+
 Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 # No part is empty or starts with a dot, so the path cannot leave the run's folder.
 InnerPath = Annotated[str, Field(pattern=r"^[^./\\:][^/\\:]*(/[^./\\:][^/\\:]*)*$")]
@@ -20,6 +23,20 @@ class Rendering(Contract):
     templates: dict[str, Sha256]
     """The built-in files, and under `custom/` the sponsor's."""
     versions: dict[str, str]
+
+
+class Extent(Contract):
+    """How much the data held, by which a later cut is judged."""
+
+    endpoint: str | None = None
+    """A secondary endpoint's name. Null for the outcome."""
+    arm: str | None = None
+    """Null for all arms together."""
+    patients: int
+    """Those whose outcome is known."""
+    events: int | None = None
+    follow_up: float | None = None
+    """The sum of their times."""
 
 
 class Manifest(Contract):
@@ -48,6 +65,7 @@ class Manifest(Contract):
     arms: list[str]
     looks: list[Sha256]
     """A hash of the findings of each different analysis of this trial in the folder, oldest first."""
+    extents: list[Extent] = Field(default_factory=list)
     timings: dict[str, float]
     """Seconds, by stage."""
     checksum: str = ""

@@ -4,13 +4,16 @@ import errno
 import hashlib
 import json
 import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from reportgen.errors import OutputError
+
+_PAUSES = (0.05, 0.2, 0.5, 1.0) if os.name == "nt" else ()  # seconds
 
 
 def hash_bytes(content: bytes) -> str:
@@ -53,7 +56,9 @@ def writing(place: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise OutputError(f"Could not write in {place}: {error.strerror or error}.") from None
+        may_be_open = os.name == "nt" and isinstance(error, PermissionError)
+        hint = " If a program has one of its files open, close it." * may_be_open
+        raise OutputError(f"Could not write in {place}: {error.strerror or error}.{hint}") from None
 
 
 def sync(path: Path) -> None:
@@ -75,9 +80,19 @@ def sync_tree(folder: Path) -> None:
         sync(path)
 
 
+def move(source: Path, destination: Path) -> None:
+    """Windows refuses while a file is open, and its virus scanner and indexer open each new one briefly."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            source.replace(destination)
+            return
+        time.sleep(pause)
+    source.replace(destination)
+
+
 def replace_file(path: Path, content: bytes, draft: Path) -> None:
     """Readers see the old content or the new, never a part. `draft` is a spare path on the same disk."""
     draft.write_bytes(content)
     sync(draft)
-    draft.replace(path)
+    move(draft, path)
     sync(path.parent)

@@ -1,15 +1,13 @@
-"""The folder that runs are published in: its lock, its building site, its `latest` link and its failures."""
+"""The folder that runs are published in: its lock, its building site, and its failures."""
 
-import errno
 import os
-import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from reportgen.contracts.manifest import Failure
 from reportgen.errors import (
@@ -20,14 +18,12 @@ from reportgen.errors import (
     ReportgenError,
     StudyError,
 )
-from reportgen.publish.files import replace_file, sync, sync_tree, writing
+from reportgen.publish.files import move, replace_file, sync, sync_tree, writing
+from reportgen.publish.latest import LATEST, RUN_NAME, Latest
 from reportgen.publish.stored import MANIFEST, RESULTS, RULES
 
-LATEST = "latest"
 FAILURES = "failures.jsonl"
-RUN_NAME = re.compile(r"run-([0-9]{4,})")
 _MAIN_FILES = (MANIFEST, RESULTS, "report.html", "report.pdf")
-NO_LINKS = (errno.EPERM, errno.ENOTSUP, errno.ENOSYS, errno.EINVAL)
 
 
 def now() -> datetime:
@@ -70,6 +66,7 @@ class OutputFolder:
         self._draft = self._private / "draft"
         self._unfinished = self._private / "unfinished.json"
         self._lock = self._private / "lock"
+        self.latest = Latest(self.path / LATEST, self._private)
 
     @property
     def is_ours(self) -> bool:
@@ -88,15 +85,17 @@ class OutputFolder:
         """Hold the lock. A failure is recorded, but bad input to a first run leaves nothing behind."""
         started = now()
         made = [path for path in (self._private, *self._private.parents) if not os.access(path, os.F_OK)]
-        with self._locked():
+        with self._locked() as lock:
             try:
                 with writing(self.path):
                     self._begin(started)
                 yield
             except BaseException as error:
                 self._clear_site()
+                with suppress(OSError):
+                    self.latest.clear_up(self.runs())
                 if made and isinstance(error, StudyError | DataError | NotEstimableError):
-                    self._unmake(made)
+                    self._unmake(made, lock)
                 else:
                     self._record(_failure(started, error))
                 raise
@@ -118,33 +117,12 @@ class OutputFolder:
     def publish(self, destination: Path) -> None:
         """Move the finished site into place. It is on the disk before any name leads to it."""
         sync_tree(self._site)
-        self._site.rename(destination)
+        move(self._site, destination)
         sync(self.path)
         self.point_latest(destination)
 
-    def require_latest_free(self) -> None:
-        link = self.path / LATEST
-        if os.path.lexists(link) and not (link.is_symlink() and RUN_NAME.fullmatch(link.readlink().name)):
-            raise OutputError(
-                f"{link} is in the way: reportgen keeps a link of that name to the latest run, and replaces "
-                "nothing that it did not make. Move it, or choose another output folder."
-            )
-
     def point_latest(self, run: Path) -> None:
-        link = self.path / LATEST
-        if link.is_symlink() and link.readlink() == Path(run.name):
-            return
-        try:
-            self._draft.symlink_to(run.name, target_is_directory=True)
-        except OSError as error:
-            if error.errno not in NO_LINKS:
-                raise
-            self.notes.append(f"This disk allows no `{LATEST}` link. The latest run has the highest number.")
-            return
-        if os.name == "nt":  # Windows cannot rename over a link to a folder.
-            link.unlink(missing_ok=True)
-        self._draft.replace(link)
-        sync(self.path)
+        self.notes += self.latest.point_at(run, self.runs())
 
     def replace(self, path: Path, content: bytes) -> None:
         replace_file(path, content, self._draft)
@@ -157,7 +135,7 @@ class OutputFolder:
         ]
 
     @contextmanager
-    def _locked(self) -> Iterator[None]:
+    def _locked(self) -> Iterator[BaseFileLock]:
         lock = FileLock(self._lock, blocking=False)
         with writing(self.path):
             self._private.mkdir(parents=True, exist_ok=True)
@@ -166,12 +144,13 @@ class OutputFolder:
             except Timeout:
                 raise LockedError(f"Another run holds {self.path}. Try again when it has finished.") from None
         try:
-            yield
+            yield lock
         finally:
             lock.release()
 
     def _begin(self, started: datetime) -> None:
         self._clear_site()
+        self.notes += self.latest.clear_up(self.runs())
         if self._unfinished.exists():
             self.notes.append(f"The run before this one did not finish. See {self.path / FAILURES}.")
             self._append_failure(self._unfinished.read_bytes())
@@ -193,10 +172,12 @@ class OutputFolder:
         log = self.path / FAILURES
         self.replace(log, (log.read_bytes() if log.exists() else b"") + line)
 
-    def _unmake(self, made: list[Path]) -> None:
+    def _unmake(self, made: list[Path], lock: BaseFileLock) -> None:
         with suppress(OSError):
             self._unfinished.unlink(missing_ok=True)
-            self._lock.unlink()
+            if os.name == "nt":  # It deletes no open file, and so none that another run has since locked.
+                lock.release()
+            self._lock.unlink(missing_ok=True)
             for folder in made:
                 folder.rmdir()
 

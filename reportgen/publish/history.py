@@ -3,15 +3,20 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 
 from reportgen.contracts.cautions import Caution
+from reportgen.contracts.manifest import DATA_SHRANK
 from reportgen.contracts.results import Results
 from reportgen.contracts.study import Study
+from reportgen.errors import DataError
+from reportgen.intake.loaded import Loaded
 from reportgen.publish.changes import compare, same_findings
 from reportgen.publish.files import hash_json
 from reportgen.publish.fingerprints import findings_key
 from reportgen.publish.folder import OutputFolder
+from reportgen.publish.losses import losses
 from reportgen.publish.stored import (
     PATIENT_LEVEL,
     RESULTS,
@@ -70,7 +75,8 @@ class History:
 
     def place(self, results: Results) -> tuple[Results, list[str]]:
         """The results with their changes and the count of looks, and the ledger of looks."""
-        looks, previous = self._earlier_looks(results), self._newest_results()
+        looks = self._earlier_looks(results)
+        previous = self._newest[1] if self._newest else None
         if previous and same_findings(previous, results):
             changes = previous.changes  # No news: the comparison stays with the look before.
             if changes and (since := compare(previous, results, changes.look)).inputs:
@@ -119,8 +125,21 @@ class History:
                 looks += [hash_json([path.name, n]) for n in range(len(looks), n_looks)]
         return looks
 
-    def _newest_results(self) -> Results | None:
+    def require_no_loss(self, loaded: Loaded, *, is_allowed: bool) -> None:
+        lost = losses(*self._newest, self.study, loaded) if self._newest else []
+        if not self._newest or not lost:
+            return
+        fact = f"The data have shrunk since {self._newest[0].folder.name}: {'; '.join(lost)}."
+        if not is_allowed:
+            raise DataError(
+                f"{fact} The latest run stays as it is. Check that the export is whole, and is the newest. "
+                f'If the loss is right, add `--allow {DATA_SHRANK}`, or in Python `allow=["{DATA_SHRANK}"]`.'
+            )
+        self.folder.notes.append(fact)
+
+    @cached_property
+    def _newest(self) -> tuple[StoredRun, Results] | None:
         for run in self.runs():
             with suppress(DamagedRunError):
-                return run.results()
+                return run, run.results()
         return None

@@ -17,6 +17,7 @@ from reportgen.publish.files import hash_bytes, hash_folder, json_bytes, writing
 from reportgen.publish.fingerprints import PRESENTATION, analysis_key, code_key, rendering_of
 from reportgen.publish.folder import OutputFolder, now, require_outside_runs
 from reportgen.publish.history import Fitted, History
+from reportgen.publish.losses import extents_of
 from reportgen.publish.paths import custom_templates, portable, relative_to, with_data
 from reportgen.publish.stored import MANIFEST, PATIENT_LEVEL, RESULTS, RULES, StoredRun, sealed
 
@@ -45,6 +46,7 @@ def publish(
     execution: Execution,
     *,
     force: bool,
+    may_shrink: bool,
     study_sha256: str | None,
 ) -> Published:
     require_outside_runs(folder.path)
@@ -59,24 +61,23 @@ def publish(
         timings = {"intake": time.perf_counter() - started}
         require_estimable(loaded.cohort, study)
         with writing(folder.path):
-            folder.require_latest_free()
+            folder.latest.require_ours()
         if not in_use:
             stack.enter_context(folder.attempt())
-        return _publish_locked(
-            with_data(study, data), loaded, folder, execution, timings, force, study_sha256
-        )
+        history = History(folder, with_data(study, data), loaded.cohort.arm_labels)
+        history.require_no_loss(loaded, is_allowed=may_shrink)
+        return _publish_locked(history, loaded, execution, timings, force, study_sha256)
 
 
 def _publish_locked(
-    study: Study,
+    history: History,
     loaded: Loaded,
-    folder: OutputFolder,
     execution: Execution,
     timings: dict[str, float],
     force: bool,
     study_sha256: str | None,
 ) -> Published:
-    history = History(folder, study, loaded.cohort.arm_labels)
+    study, folder = history.study, history.folder
     newest = next(history.runs(), None)
     analysis = analysis_key(study, loaded.checks.inputs, pipeline.versions())
     fitted = None if force else history.reusable(analysis)
@@ -124,6 +125,7 @@ def _publish_locked(
             rendering=rendering,
             arms=list(history.arms),
             looks=looks,
+            extents=extents_of(loaded.cohort, study),
             timings={stage: round(seconds, 3) for stage, seconds in timings.items()},
         )
         (site / MANIFEST).write_bytes(sealed(manifest))

@@ -37,7 +37,9 @@ def relative_to(study: Study, folder: Path) -> Study:
         # Only the folder is resolved: a link's own name says what kind of file it is.
         located = study.locate(path)
         located = located.parent.resolve() / located.name
-        return os.path.relpath(located, folder) if located.drive == folder.drive else str(located)
+        if located.drive == folder.drive:  # No relative path leads to another of Windows' drives.
+            located = Path(os.path.relpath(located, folder))
+        return located.as_posix()
 
     return _map_paths(study, from_folder)
 

@@ -11,7 +11,7 @@ from reportgen import report
 from reportgen.contracts.results import Results
 from reportgen.contracts.study_report import Format
 from reportgen.errors import OutputError, StudyError
-from reportgen.publish.files import hash_file, hash_folder, sync, sync_tree, writing
+from reportgen.publish.files import hash_file, hash_folder, move, sync, sync_tree, writing
 from reportgen.publish.fingerprints import rendering_of
 from reportgen.publish.folder import OutputFolder, find_run, require_outside_runs
 from reportgen.publish.paths import custom_templates, relative_to
@@ -42,17 +42,19 @@ def render_copy(source: Path, output: Path, formats: Sequence[Format] | None, te
         with TemporaryDirectory(prefix=".reportgen-", dir=output) as site:
             report.render(results, Path(site), templates=templates)
             for path in list(Path(site).iterdir()):
-                path.rename(output / path.name)
+                move(path, output / path.name)
     return output.absolute()
 
 
 def render_in_place(
     path: Path, formats: Sequence[Format] | None, templates: Path | None
-) -> tuple[Path, Path | None]:
-    """Rebuild the run's documents and add any further `formats`. Returns the run, and where old ones went."""
+) -> tuple[Path, Path | None, list[str]]:
+    """Rebuild the documents, with any further `formats`. Returns the run, where old ones went, and notes."""
     place = find_run(path)
-    _open_intact(place)  # before anything is written
     parent = OutputFolder(place.parent)
+    if place == parent.latest.path:  # a copy
+        place = parent.latest.source(parent.runs()) or place
+    _open_intact(place)  # before anything is written
     folder = parent if parent.is_ours else OutputFolder(place)
     with folder.attempt(), writing(place):
         run = _open_intact(place)
@@ -77,7 +79,7 @@ def render_in_place(
         folder.replace(place / MANIFEST, sealed(run.manifest.model_copy(update=between)))
         for name in fresh:
             (place / name).parent.mkdir(parents=True, exist_ok=True)
-            (site / name).replace(place / name)
+            move(site / name, place / name)
             sync((place / name).parent)
         analysis = {name: digest for name, digest in run.manifest.outputs.items() if is_analysis(name)}
         finished = {
@@ -89,7 +91,9 @@ def render_in_place(
         folder.replace(place / MANIFEST, sealed(run.manifest.model_copy(update=finished)))
         for name in obsolete:
             (place / name).unlink(missing_ok=True)
-    return place, kept
+        if folder is parent and parent.latest.is_copy and parent.latest.source(parent.runs()) == place:
+            parent.point_latest(place)
+    return place, kept, folder.notes
 
 
 def _open_intact(place: Path) -> StoredRun:

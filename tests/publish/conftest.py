@@ -8,6 +8,8 @@ import yaml
 from benchmarks.simulated import tiny_study, write_study
 from reportgen import pipeline, report
 from reportgen.cli import main
+from reportgen.publish import latest
+from reportgen.publish.folder import OutputFolder
 
 ANALYSES = {}
 
@@ -55,7 +57,9 @@ class Project:
 
     @property
     def latest(self):
-        return (self.output / "latest").resolve()
+        """The run that `latest` is a link to, or a copy of."""
+        folder = OutputFolder(self.output)
+        return folder.latest.source(folder.runs()) if folder.latest.is_copy else folder.latest.path.resolve()
 
     def edit(self, **keys):
         write_study(self.study, yaml.safe_load(self.study.read_text()) | keys)
@@ -76,7 +80,8 @@ class Project:
         patch.setattr(pipeline, "analyse", altered)
 
     def run(self, *flags):
-        outcome = self.cli("run", self.study, "--json", *flags)
+        """A run that must succeed, even after `cut`."""
+        outcome = self.cli("run", self.study, "--json", "--allow", "data-shrank", *flags)
         assert outcome.status == 0, outcome.err
         return outcome.json
 
@@ -120,12 +125,21 @@ def project(real_project, monkeypatch):
     return real_project
 
 
+@pytest.fixture(params=["link", "copy"] if latest.USES_LINKS else ["copy"])
+def any_disk(request, monkeypatch):
+    monkeypatch.setattr(latest, "USES_LINKS", request.param == "link")
+
+
 @pytest.fixture
 def contents():
     """Every visible file below a folder."""
 
     def read(folder, *, but=()):
         files = (path for path in sorted(folder.rglob("*")) if path.is_file() and path.name not in but)
-        return {str(path.relative_to(folder)): path.read_bytes() for path in files if "/." not in str(path)}
+        return {
+            path.relative_to(folder).as_posix(): path.read_bytes()
+            for path in files
+            if "/." not in path.as_posix()
+        }
 
     return read

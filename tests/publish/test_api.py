@@ -43,7 +43,7 @@ def test_fit_gives_the_published_rules(project, keys, frame):
 
 def test_a_frame_is_current_until_it_changes(project, keys, frame):
     def run(table):
-        return reportgen.run(keys, table, output=project.output).action
+        return reportgen.run(keys, table, output=project.output, allow="data-shrank").action
 
     assert [run(frame), run(frame.copy()), run(frame[:150])] == ["fitted", "current", "fitted"]
     assert project.verifies()

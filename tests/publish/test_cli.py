@@ -87,10 +87,10 @@ def test_the_summary_gives_the_verdict_and_the_place(project):
 def test_strict_publishes_and_then_fails_on_a_caution(project):
     project.run()
     project.cut(150)
-    outcome = project.cli("run", project.study, "--strict", "--quiet", "--json")
+    outcome = project.cli("run", project.study, "--strict", "--quiet", "--json", "--allow", "data-shrank")
     assert outcome.status == outcome.json["status"] == 3 and project.latest.name == "run-0002"
     assert "caution [repeated-looks]: " in outcome.err
-    assert all(line.startswith(("caution [", "error: ")) for line in outcome.err.splitlines())
+    assert all(line.startswith(("caution [", "error: ", "note: ")) for line in outcome.err.splitlines())
     allowed = [word for caution in outcome.json["cautions"] for word in ("--allow", caution["code"])]
     assert project.run("--strict", *allowed)["action"] == "current"
 
@@ -132,6 +132,7 @@ def test_progress_is_one_line_a_stage_or_one_live_line(terminal, monkeypatch):
         assert stream.getvalue() == "Fitting: 0 of 10\nDone\n"
 
 
+@pytest.mark.skipif(os.name != "posix", reason="every Windows account has its own folders")
 def test_caches_move_only_when_there_is_no_home(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "environ", {"HOME": str(tmp_path)})
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
@@ -149,7 +150,8 @@ def test_caches_move_only_when_there_is_no_home(tmp_path, monkeypatch):
 
 def test_two_processes_write_the_same_bytes_and_a_clean_log(real_project, tmp_path, contents):
     """One has no HOME and one worker; the other is this process, with two workers and another folder."""
-    formats = ["--format", "html", "--format", "pdf", "--format", "docx"]
+    kinds = ["html", "docx"] if os.name == "nt" else ["html", "pdf", "docx"]  # Pango is seldom on Windows.
+    formats = [word for kind in kinds for word in ("--format", kind)]
     environment = {key: value for key, value in os.environ.items() if not key.startswith(("HOME", "XDG_"))}
     command = [
         *COMMAND,
@@ -169,5 +171,5 @@ def test_two_processes_write_the_same_bytes_and_a_clean_log(real_project, tmp_pa
     ours, theirs = (
         contents(run, but=["manifest.json"]) for run in (real_project.latest, tmp_path / "other/run-0001")
     )
-    assert {"report.html", "report.pdf", "results.json"} <= set(ours)
+    assert {"report.html", "results.json"} <= set(ours) and ("report.pdf" in ours) == ("pdf" in kinds)
     assert [name for name in ours | theirs if ours.get(name) != theirs.get(name)] == []

@@ -90,9 +90,10 @@ def test_data_settings_and_versions_refit(project, change, monkeypatch):
 @pytest.mark.parametrize("damage", ["cut short", "deleted"])
 def test_a_damaged_run_is_made_again(project, name, action, damage, contents):
     project.run()
-    good, path = contents(project.latest, but=["manifest.json"]), project.latest / name
+    run = project.latest
+    good, path = contents(run, but=["manifest.json"]), run / name
     path.unlink() if damage == "deleted" else path.write_bytes(path.read_bytes()[:10])
-    assert not project.verifies()
+    assert not project.verifies(run)
     assert project.run()["action"] == action
     assert contents(project.latest, but=["manifest.json"]) == good
     assert project.verifies()
@@ -186,15 +187,6 @@ def test_a_users_own_latest_is_not_replaced(project):
     assert not project.fits
 
 
-def test_a_disk_without_links_still_gets_its_run(project, monkeypatch):
-    def refuse(*arguments, **options):
-        raise PermissionError(1, "Operation not permitted")
-
-    monkeypatch.setattr("pathlib.Path.symlink_to", refuse)
-    assert [project.run()["action"] for _ in range(2)] == ["fitted", "current"]
-    assert project.verifies(project.output)
-
-
 def test_a_project_can_be_moved(project, tmp_path):
     project.run()
     project.folder = project.folder.rename(tmp_path / "elsewhere")
@@ -215,11 +207,11 @@ def test_the_count_of_looks_survives_a_damaged_manifest(project, damaged, pruned
         project.cut(n)
         project.run()
     for name in damaged:
-        (project.latest / name).write_text("{")
+        (project.output / "run-0002" / name).write_text("{")
     if pruned:
         shutil.rmtree(project.output / "run-0001")
     project.cut(140)
-    outcome = project.cli("run", project.study, "--json")
+    outcome = project.cli("run", project.study, "--json", "--allow", "data-shrank")
     assert (outcome.json["look"], note in outcome.err) == (3, True)
     assert project.run()["look"] == 3
 

@@ -14,15 +14,27 @@ import pytest
 
 from reportgen import pipeline
 from reportgen.errors import NotEstimableError
+from reportgen.publish import latest
 
 STEPS = [(os, "fsync"), *((Path, name) for name in ("rename", "replace", "symlink_to", "write_bytes"))]
 
 STUCK_RUN = """
-import sys, time
-from reportgen import cli, report
-report.require_formats = lambda study: (print("holding the lock", flush=True), time.sleep(600))
+import signal, sys, time
+from reportgen import cli, intake
+
+def wait(*arguments):
+    print("holding the lock", flush=True)
+    if number := sys.stdin.readline().strip():
+        signal.raise_signal(int(number))
+    time.sleep(600)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
+intake.load_cohort = wait
 sys.exit(cli.main())
 """
+# On Windows a process can only be killed from outside, so this one raises each other signal in itself.
+STOPS = {"SIGKILL": 1 if os.name == "nt" else -9, "SIGTERM": 143, "SIGINT": 130}
+STOPS |= {"SIGBREAK": 149} if os.name == "nt" else {}
 
 
 @contextmanager
@@ -55,34 +67,40 @@ def states_during(project, tmp_path, *command):
     return states
 
 
-def test_a_run_can_stop_at_any_step(project, tmp_path):
+def test_a_run_can_stop_at_any_step(project, tmp_path, any_disk):
     project.run()
     project.edit(title="New")
-    titles = set()
+    titles, n_gaps = set(), 0
     for state in states_during(project, tmp_path, "run", project.study):
         project.folder = state
-        assert project.verifies()
-        titles.add(project.read("results.json")["study"]["title"])
+        if (project.output / "latest").exists():
+            assert project.verifies()
+            titles.add(project.read("results.json")["study"]["title"])
+        else:
+            n_gaps += 1
+            assert project.verifies(project.output)
         project.run()
         assert project.verifies() and project.read("results.json")["study"]["title"] == "New"
         assert project.latest.name == "run-0002"
-        assert [path.name for path in (project.output / ".reportgen").iterdir()] == ["lock"]
+        assert {path.name for path in (project.output / ".reportgen").iterdir()} <= {"lock"}
+        assert not list(project.output.glob("former-*"))
     assert len(titles) == 2
+    assert n_gaps == (0 if latest.USES_LINKS else 1)  # between the two renames of a copy
 
 
-def test_a_render_can_stop_at_any_step(project, tmp_path):
+def test_a_render_can_stop_at_any_step(project, tmp_path, any_disk):
     project.run()
     style = tmp_path / "house.css"
     style.write_text("h1 { color: red }")
     flags = ["--templates", style, "--format", "docx"]
     for state in states_during(project, tmp_path, "render", project.latest, *flags):
         project.folder = state
-        assert project.verifies()
-        assert project.cli("render", project.latest, *flags).status == 0
-        assert project.verifies() and "red" in (project.latest / "report.html").read_text()
+        assert project.verifies(project.output) and project.verifies(project.output / "run-0001")
+        assert project.cli("render", project.output, *flags).status == 0
+        assert project.verifies() and "red" in (project.output / "latest/report.html").read_text()
 
 
-def test_the_disk_can_fill_at_any_step(project):
+def test_the_disk_can_fill_at_any_step(project, any_disk):
     project.run()
     for room in count():
         steps = count()
@@ -94,7 +112,7 @@ def test_the_disk_can_fill_at_any_step(project):
         project.edit(title=f"Cut {room}")
         with before_each_step(fill):
             outcome = project.cli("run", project.study)
-        assert project.verifies()
+        assert project.verifies(project.output)
         if outcome.status == 0:
             break
         assert outcome.status == 5 and "No space left" in outcome.err
@@ -102,27 +120,21 @@ def test_the_disk_can_fill_at_any_step(project):
     assert room > 15
 
 
-@pytest.mark.parametrize(
-    ("stop", "status"), [(signal.SIGKILL, -9), (signal.SIGTERM, 143), (signal.SIGINT, 130)]
-)
-def test_the_lock_keeps_runs_apart_and_dies_with_its_process(project, stop, status):
+@pytest.mark.parametrize("stop", STOPS)
+def test_the_lock_keeps_runs_apart_and_dies_with_its_process(project, stop):
     project.run()
-    command = [sys.executable, "-c", STUCK_RUN, "run", project.study]
-    with subprocess.Popen(
-        command,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job ignores it.
-    ) as holder:
+    command, pipe = [sys.executable, "-c", STUCK_RUN, "run", project.study], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, text=True) as holder:
         try:
-            assert holder.stdout.readline() == b"holding the lock\n"
+            assert holder.stdout.readline() == "holding the lock\n"
             assert project.cli("run", project.study).status == 75
             assert project.cli("render", project.latest).status == 75
             assert project.verifies()
+            if stop != "SIGKILL":
+                assert "Traceback" not in holder.communicate(f"{getattr(signal, stop):d}\n", timeout=60)[1]
         finally:
-            holder.send_signal(stop)
-        assert b"Traceback" not in holder.stderr.read()
-    assert holder.returncode == status
+            holder.kill()
+    assert holder.returncode == STOPS[stop]
     assert project.run()["action"] == "current"
     assert [failure["status"] for failure in project.failures()] == [None]
 

@@ -5,7 +5,6 @@ from pathlib import Path
 import jsonschema
 import pytest
 import yaml
-from hatchling.builders.wheel import WheelBuilder
 
 from reportgen.publish.schemas import schema_files
 
@@ -34,7 +33,8 @@ def test_a_published_run_meets_the_schemas(project):
 
 
 def test_the_wheel_holds_the_code_the_templates_and_the_schemas_and_nothing_else(tmp_path):
-    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
+    builders = pytest.importorskip("hatchling.builders.wheel")
+    (wheel,) = builders.WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     with zipfile.ZipFile(wheel) as archive:
         found = {name for name in archive.namelist() if ".dist-info/" not in name}
     expected = {

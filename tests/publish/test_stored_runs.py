@@ -17,12 +17,13 @@ def change_json(path, **fields):
 
 def test_verify_names_each_file_that_is_changed_or_missing(project):
     project.run()
-    for path in project.latest.rglob("*.*"):
+    run = project.latest
+    for path in run.rglob("*.*"):
         good = path.read_bytes()
         path.write_bytes(good.replace(b"0", b"1", 1) if b"0" in good else good + b"!")
-        changed = project.cli("verify", project.latest, "--json")
+        changed = project.cli("verify", run, "--json")
         path.unlink()
-        for outcome in (changed, project.cli("verify", project.latest, "--json")):
+        for outcome in (changed, project.cli("verify", run, "--json")):
             assert outcome.status == 3 and not outcome.json["verified"]
             assert path.name in outcome.json["faults"][0]
         path.write_bytes(good)
@@ -32,7 +33,7 @@ def test_verify_names_each_file_that_is_changed_or_missing(project):
 def test_verify_notes_a_later_cut_and_a_stray_file_but_passes(project):
     project.run()
     project.cut(150)
-    (project.latest / "comments.txt").write_text("mine")
+    (project.output / "latest" / "comments.txt").write_text("mine")
     outcome = project.cli("verify", project.output)
     assert outcome.status == 0
     assert "trial.csv has changed" in outcome.err and "comments.txt" in outcome.err
@@ -77,7 +78,7 @@ def test_render_restores_documents_without_the_study_the_data_or_a_fit(project, 
     assert contents(copy) == good and len(project.fits) == 1
 
 
-def test_render_keeps_what_it_replaces(project):
+def test_render_keeps_what_it_replaces(project, any_disk):
     project.run()
     sent = (project.latest / "report.html").read_text()
     style = project.folder / "house.css"
@@ -85,7 +86,7 @@ def test_render_keeps_what_it_replaces(project):
     assert project.cli("render", project.output, "--templates", style, "--format", "docx").status == 0
     assert (project.latest / "superseded/1/report.html").read_text() == sent
     assert all("red" in (project.latest / name).read_text() for name in ("report.html", "report.docx"))
-    assert project.verifies()
+    assert project.verifies() and "red" in (project.output / "latest/report.html").read_text()
     assert project.run()["action"] == "rendered"  # The study itself asks for no stylesheet.
 
 
@@ -94,7 +95,7 @@ def test_render_will_not_vouch_for_altered_results(project, tmp_path):
     results = project.latest / "results.json"
     change_json(results, verdict=project.read("results.json")["verdict"] | {"gain": 9.0})
     assert project.cli("render", project.latest).status == 3
-    assert not project.verifies()
+    assert not project.verifies(project.latest)
     assert project.cli("render", results, "--output", tmp_path / "copy").status == 0
     assert "9.0" in (tmp_path / "copy" / "report.html").read_text()
     assert project.cli("render", results, "--output", tmp_path / "copy").status == 5
@@ -133,17 +134,19 @@ def test_diff_says_what_changed(project):
 @pytest.mark.parametrize("command", ["verify", "render", "diff", "run"])
 def test_a_later_format_is_refused(project, command):
     project.run()
-    change_json(project.latest / "manifest.json", format=2, novelty=True)
-    arguments = {"diff": [project.latest] * 2, "run": [project.study]}.get(command, [project.latest])
+    run = project.latest
+    change_json(run / "manifest.json", format=99, novelty=True)
+    arguments = {"diff": [run] * 2, "run": [project.study]}.get(command, [run])
     outcome = project.cli(command, *arguments)
-    assert outcome.status == 2 and "format 2" in outcome.err and "upgrade" in outcome.err
+    assert outcome.status == 2 and "format 99" in outcome.err and "upgrade" in outcome.err
 
 
 @pytest.mark.parametrize("name", ["../outside", "/outside", "rules/../../outside"])
 def test_a_manifest_cannot_name_files_outside_its_run(project, name):
     project.run()
-    change_json(project.latest / "manifest.json", outputs={name: "0" * 64})
-    outcome = project.cli("render", project.latest)
+    run = project.latest
+    change_json(run / "manifest.json", outputs={name: "0" * 64})
+    outcome = project.cli("render", run)
     assert outcome.status == 3 and "is damaged: outputs" in outcome.err
 
 
