@@ -188,3 +188,23 @@ def test_an_arm_is_supported_once_its_interval_clears_the_burden(relapse, margin
     study = trials.changed(relapse.study, "rules", min_benefit=-adjusted.value - margin * adjusted.se)
     overall = reportgen.analyze(study, relapse.data, jobs=1).overall
     assert (overall.leading_arm, overall.supported_arm) == ("new" if margin > 0 else "old", supported)
+
+
+def test_the_flow_of_patients_and_the_checks_count_the_file():
+    data = trials.linear(lambda x: 1)
+    data.loc[:9, "arm"] = "other"
+    data.loc[10:16, "y"] = np.nan
+    data.loc[15:19, "z"] = np.nan
+    results = reportgen.analyze(trials.study_of(trials.HIGHER, ["x", "z"]), data, jobs=1)
+    assert (results.checks.inputs[0].rows, results.patients.read, results.patients.analysed) == (
+        600,
+        600,
+        583,
+    )
+    no_outcome = [np.sum(data.arm[10:17] == arm) for arm in ("old", "new")]
+    assert [(step.n, step.by_arm) for step in results.checks.exclusions] == [(10, None), (7, no_outcome)]
+    for check, missing in zip(results.checks.covariates, (0, 3), strict=True):
+        analysed = data[check.name][17:]
+        assert check.missing == missing
+        # A range may be coarsened, so that it shows no patient's own value.
+        assert (check.low, check.high) == pytest.approx((analysed.min(), analysed.max()), abs=1.5)
