@@ -129,3 +129,10 @@ def test_the_rows_at_b_zero_are_those_rules_without_robustness(classes, publish)
         lead = classes.results.rules["mild-p"].value - rule.value
         assert values_of([row.gain, row.primary_lead]) == exactly([rule.gain.value, lead])
         assert lead != 0
+
+
+def test_the_default_grids(classes):
+    found = reportgen.analyze(classes.study | {"sensitivity": {}}, classes.data, jobs=1).sensitivity
+    assert [cell.robustness for cell in found.by_robustness] == [0, 0.05, 0.1, B, 0.25, 0.5]
+    pairs = [(rho, nu) for rho in (0, 0.1, 0.5, 1) for nu in (0, 0.1, 0.25, 0.5)]
+    assert [(cell.guarantee.rho[0], cell.guarantee.nu) for cell in found.grid] == pairs

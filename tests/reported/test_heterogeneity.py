@@ -118,3 +118,14 @@ def test_the_old_benefit_more_than_the_young_where_lower_is_better(pressure):
     truth = benefit_of(pressure, pressure.truth)
     old = pressure.data.age > pressure.data.age.median()
     assert values_of(by_age) == pytest.approx([truth[~old].mean(), truth[old].mean()], abs=0.8)
+
+
+def test_where_one_arm_suits_all_the_patients_are_still_ranked_by_benefit():
+    # z drives the outcome on both arms, and x alone the benefit.
+    study = trials.study_of(trials.HIGHER, ["x", "z"], "mild-tuned")
+    data = trials.linear(lambda x: 10 + x)
+    results = reportgen.analyze(study, data, jobs=1)
+    assert results.rules["mild-tuned"].single_arm_folds == 5
+    fifths = np.sort(10 + data.x).reshape(5, -1).mean(axis=1)
+    found = values_of(point.estimate for point in results.heterogeneity[0].by_quantile)
+    assert found == pytest.approx(fifths, abs=0.5)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.optimize import root
+from scipy.optimize import brentq, root
 from scipy.special import softmax
 from scipy.stats import norm
 
@@ -168,3 +168,19 @@ def test_a_shifted_gain_is_over_the_arm_that_is_best_after_the_shift(trial):
     distance = np.abs(1 + 3 * (trial.x.mean() + trial.x.std() * np.array(shift.shifts))) / 3
     truth = 3 * (norm.pdf(distance) - distance * norm.sf(distance))
     assert values_of(shift.gains) == pytest.approx(truth, abs=0.08)
+
+
+@pytest.mark.parametrize(("n", "least"), [(160, 50), (300, 75), (600, 100), (2000, 300)])
+@pytest.mark.parametrize("margin", [0.95, 1.05])
+def test_a_target_has_values_only_above_the_least_effective_size(n, least, margin):
+    data = trials.linear(lambda x: 1 + x, n=n)
+    mean = brentq(lambda mean: kish(tilt([data.x], [mean])) - margin * least, 0, 1.6)
+    study = trials.study_of(trials.HIGHER, ["x", "z"], target={"means": {"x": mean}})
+    target = reportgen.analyze(study, data, jobs=1).target
+    assert target.effective_n == pytest.approx(margin * least)
+    assert bool(target.values) == (margin > 1)
+
+
+def test_a_mean_that_no_patient_reaches_is_refused(trial):
+    with pytest.raises(reportgen.NotEstimableError, match="its mean of z is 9"):
+        reportgen.analyze(LOWER_AND_BURDENED | {"target": {"means": {"z": 9}}}, trial, jobs=1)
