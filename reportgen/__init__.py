@@ -26,6 +26,7 @@ __all__ = [
     "StudyError",
     "__version__",
     "analyze",
+    "data_schema",
     "fit",
     "load_study",
     "run",
@@ -35,10 +36,12 @@ if TYPE_CHECKING:
     from reportgen.api import analyze, fit, load_study, run
     from reportgen.contracts.results import Results
     from reportgen.contracts.study import Study
+    from reportgen.intake.schema import data_schema
     from reportgen.publish.job import Published
     from reportgen.scoring import Rule
 else:
     _HOMES = {
+        "data_schema": "intake.schema",
         "Published": "publish.job",
         "Results": "contracts.results",
         "Rule": "scoring",

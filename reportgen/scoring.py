@@ -22,9 +22,9 @@ from reportgen.errors import DataError, OutputError, StudyError
 from reportgen.intake.echo import write_rows
 from reportgen.intake.files import decode, read_bytes
 from reportgen.intake.labels import fold_name
+from reportgen.intake.other_patients import conformed_values
 from reportgen.intake.readers import read_table
 from reportgen.intake.table import Table
-from reportgen.intake.validate import conformed_values
 from reportgen.intake.wording import all_together, counted, listed, shown
 from reportgen.rules.saved import score_matrix
 

@@ -30,6 +30,7 @@ class CovariateCheck(Contract):
     type: Literal["numeric", "categorical"]
     low: float | None
     high: float | None
+    """`low` to `high` encloses the values, in round numbers."""
     levels: list[str] | None
     missing: int
 

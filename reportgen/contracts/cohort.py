@@ -12,6 +12,9 @@ from reportgen.arrays import Bools, Floats, Ints
 from reportgen.contracts.base import Contract
 from reportgen.contracts.forms import Transform
 
+RARER_VALUES = "(rarer values)"
+"""The one level that stands for all those which too few patients share to be named."""
+
 
 class CovariateSpec(Contract):
     """How one covariate is read and shown."""
@@ -25,6 +28,10 @@ class CovariateSpec(Contract):
     missing_codes: list[str] = Field(default_factory=list)
     value_labels: dict[str, str] = Field(default_factory=dict)
     """Each code's label, where the trial's file had labelled codes."""
+    range: tuple[float | None, float | None] | None = None
+    """The least and greatest values possible, as the study declares them."""
+    rare_levels: list[str] = Field(default_factory=list)
+    """The levels that too few of the trial's patients had for a rule to advise on them."""
 
     def transformed(self, values: Floats) -> Floats:
         """Values in original units, on the scale that models use."""

@@ -121,6 +121,8 @@ class Covariate(Section):
     """The values allowed, which make it categorical. The first is the reference."""
     max_missing: Share | None = None
     """The greatest share of patients who may lack it, in place of `missing.max_share`."""
+    at_baseline: bool | None = None
+    """`true` says that it was known before treatment, although its ADaM name says otherwise."""
 
     @property
     def declared_type(self) -> Literal["numeric", "categorical"] | None:

@@ -10,27 +10,31 @@ from reportgen.arrays import Bools, Ints
 from reportgen.contracts.cautions import Caution
 from reportgen.contracts.checks import DataChecks, Exclusion, Patients
 from reportgen.contracts.cohort import Cohort, Covariates
-from reportgen.contracts.data_schema import Measure, Variable
 from reportgen.contracts.limits import LEAST_SHOWN, MAX_ENCODED_COVARIATES
 from reportgen.contracts.study import Study
 from reportgen.errors import DataError, NotEstimableError, StudyError
 from reportgen.estimability import one_sided_groups
-from reportgen.intake import read_back
-from reportgen.intake.codes import with_study_codes
-from reportgen.intake.covariates import Parsed, learn_covariate, without_empty_levels
+from reportgen.intake import adam, read_back
+from reportgen.intake.arms import Arms
+from reportgen.intake.codes import named_texts, with_study_codes
+from reportgen.intake.covariates import Parsed, learn_covariate, publishable
 from reportgen.intake.factors import Factor
 from reportgen.intake.faults import Faults
-from reportgen.intake.groups import read_clusters, read_groups
+from reportgen.intake.groups import group_labels, read_clusters, read_groups
+from reportgen.intake.identifiers import require_no_repeats
 from reportgen.intake.leaks import leak_in
 from reportgen.intake.loaded import Loaded
 from reportgen.intake.readers.meaning import encoding_cautions, encoding_hint, report_flaws
-from reportgen.intake.responses import Responses, read_responses
+from reportgen.intake.responses import read_responses
+from reportgen.intake.schema import Demands
 from reportgen.intake.secondary import read_secondary
 from reportgen.intake.selection import Selection, match_step, select
 from reportgen.intake.sources import Sources
-from reportgen.intake.table import Column, Table
-from reportgen.intake.validate import validate
+from reportgen.intake.table import Table
+from reportgen.intake.validate import Variable, validate
 from reportgen.intake.wording import all_together, counted, listed, shown
+
+_MOST_MISSING_OUTCOMES = 0.75
 
 
 class _Flow:
@@ -112,11 +116,13 @@ def _assemble(study: Study, sources: Sources, tables: list[Table]) -> Loaded:
         flow.leave_out_unplaced(study.groups, groups.index)
         flow.leave_out_one_sided(study.groups, groups)
     parsed = [learn_covariate(name, keys, table[name], faults) for name, keys in study.baseline.items()]
-    validate(_contract(study, table, responses, parsed, flow.keep), faults)
+    validate([one.variable(study, flow.keep) for one in parsed], faults)
+    _require_outcomes(study, table, responses.missing, selection.arms, faults)
+    _require_baseline_names(study, table, faults)
     _require_patients(study, parsed, flow, faults)
 
-    keep = flow.keep
-    baseline = {one.spec.name: without_empty_levels(one, keep) for one in parsed}
+    keep, named = flow.keep, named_texts(study)
+    baseline = {one.spec.name: publishable(one, keep, named) for one in parsed}
     outcome, propensity = responses.endpoint(keep), study.treatment.propensity
     cohort = Cohort(
         covariates=_covariates(baseline, list(study.covariates)),
@@ -132,20 +138,25 @@ def _assemble(study: Study, sources: Sources, tables: list[Table]) -> Loaded:
     )
     if groups:
         present, group = np.unique(groups.index[keep], return_inverse=True)
-        cohort = replace(cohort, group=group, group_labels=tuple(groups.levels[i] for i in present))
+        cohort = replace(
+            cohort, group=group, group_labels=group_labels([groups.levels[i] for i in present], group, named)
+        )
     _require_usable(study, cohort, baseline, faults)
+    if not table.find(study.id or "USUBJID"):
+        values = {name: one.values for name, one in baseline.items()}
+        require_no_repeats(table.take(keep), cohort.arm, values, cohort.cluster, faults)
+        faults.raise_any()
     _require_settings_fit(study, cohort)
     cohort = replace(cohort, target=sources.target(cohort.covariates.specs))
 
     outcomes = [responses, *secondary.values()]
-    notes = [*sources.notes, *(note for one in outcomes for note in one.notes)]
+    notes = [*sources.notes, *(note for own in tables for note in own.notes)]
+    notes += [note for one in outcomes for note in one.notes]
     notes += [note for one in baseline.values() for note in one.notes]
     cautions = [caution for one in outcomes for caution in one.cautions]
     cautions += read_back.cautions(cohort, flow.exclusions, selection.arms.n_missing) + flow.cautions
     unpublished = [table.find(name) for name in (study.id, study.clusters) if name and name != study.groups]
     cautions += encoding_cautions(c.take(keep) for c in used if not any(c is other for other in unpublished))
-    if table.find("USUBJID"):
-        cautions += read_back.post_baseline_cautions(study)
     return Loaded(
         cohort=cohort,
         patients=Patients(read=selection.n_read, analysed=len(cohort)),
@@ -167,8 +178,14 @@ def _assemble(study: Study, sources: Sources, tables: list[Table]) -> Loaded:
 
 def _require_patients(study: Study, parsed: list[Parsed], flow: _Flow, faults: Faults) -> None:
     for one in parsed:
-        if one.missing[flow.keep].all() and flow.keep.any():
-            faults.add(f"{one.column.place} has no value for any analysed patient. Remove it from the study.")
+        n_known = int(np.sum(~one.missing & flow.keep))
+        if n_known < min(LEAST_SHOWN, flow.keep.sum()):
+            held = (
+                f"a value for only {counted(n_known, 'patient')}"
+                if n_known
+                else "no value for any analysed patient"
+            )
+            faults.add(f"{one.column.place} has {held}. Remove it from the study.")
         elif study.missing.covariates == "exclude":
             flow.leave_out(f"No {one.spec.label} recorded", one.missing)
     n_analysed = int(flow.keep.sum())
@@ -182,22 +199,30 @@ def _require_patients(study: Study, parsed: list[Parsed], flow: _Flow, faults: F
         raise NotEstimableError(f"The study is not estimable. No patient is left to analyse. {reasons}.")
 
 
-def _contract(
-    study: Study, table: Table, responses: Responses, parsed: list[Parsed], keep: Bools
-) -> dict[str, tuple[Column, Variable]]:
-    """What the study demands of each column, for the patients of the analysed arms."""
-    most_missing, name = study.missing.max_share, study.outcome.columns[0]
-    outcome = Variable(Measure(), np.zeros(len(keep)), responses.missing, max_missing=most_missing)
-    contract = {name: (table[name], outcome)}
-    for one in parsed:
-        declared = study.baseline[one.spec.name]
-        variable = replace(one, missing=one.missing & keep).variable(
-            declared.range,
-            required=study.missing.covariates == "stop",
-            max_missing=most_missing if declared.max_missing is None else declared.max_missing,
-        )
-        contract[one.spec.name] = (one.column, variable)
-    return contract
+def _require_outcomes(study: Study, table: Table, missing: Bools, arms: Arms, faults: Faults) -> None:
+    """Enough of them overall, if the study sets a limit; and otherwise in each arm."""
+    column = table[study.outcome.columns[0]]
+    if study.missing.max_share is not None:
+        demands = Demands(max_missing=study.missing.max_share)
+        validate([Variable(column, np.where(missing, np.nan, 0), missing, demands)], faults)
+        return
+    for arm, label in enumerate(arms.labels):
+        own = missing[arms.index == arm]
+        if len(own) and own.mean() > _MOST_MISSING_OUTCOMES and not faults.problems:
+            faults.add(
+                f"{column.place}: the outcome is missing for {own.mean():.0%} of the arm {shown(label)}, too many "
+                "for the rest to stand for. Complete the data, or accept it with `missing: {max_share: 1}`."
+            )
+
+
+def _require_baseline_names(study: Study, table: Table, faults: Faults) -> None:
+    """ADaM's standard names tell when a variable was recorded."""
+    for name, declared in study.baseline.items():
+        if table.find("USUBJID") and adam.is_post_baseline(name) and not declared.at_baseline:
+            faults.add(
+                f"{table[name].place}: by ADaM's naming it is recorded after baseline, so a rule could not use it "
+                f"when treatment is chosen. Remove it. If it was known then, write `{name}: {{at_baseline: true}}`."
+            )
 
 
 def _covariates(baseline: dict[str, Parsed], names: list[str]) -> Covariates:

@@ -1,5 +1,6 @@
-"""A covariate's type and values: learned from the trial, or conformed to it for other patients."""
+"""A covariate's type and values: as the trial shows them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -7,22 +8,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import Bools, Floats, Ints
-from reportgen.contracts.cohort import CovariateSpec
-from reportgen.contracts.data_schema import Categories, Measure, Variable
-from reportgen.contracts.limits import MAX_ENCODED_COVARIATES
+from reportgen.contracts.cohort import RARER_VALUES, CovariateSpec
+from reportgen.contracts.limits import LEAST_SHOWN, MAX_ENCODED_COVARIATES
+from reportgen.contracts.study import Study
 from reportgen.contracts.study_data import Covariate
-from reportgen.intake.codes import with_missing_codes
 from reportgen.intake.factors import could_identify, missing_spellings, read_factor, require_plain_labels
 from reportgen.intake.faults import Faults
+from reportgen.intake.identifiers import numbers_identify
 from reportgen.intake.labels import as_number, fold, says_no_value
 from reportgen.intake.notation import matches
-from reportgen.intake.numbers import Numbers, parse_numbers, read_numbers, report_unread
-from reportgen.intake.readers.meaning import in_unit, report_flaws
+from reportgen.intake.numbers import Numbers, parse_numbers, report_unread
+from reportgen.intake.readers.meaning import in_unit
+from reportgen.intake.schema import covariate_demands
 from reportgen.intake.table import Column
+from reportgen.intake.units import require_unit
+from reportgen.intake.validate import UNLISTED, Variable
 
 FEW_CODES = 30
 _NUMBER_WITH_TEXT = r"^[<>≤≥=~$€£(\s]*[-+]?\d[\d.,]*([^\d]*|\s*[^\d\s.,:/-][^\d]*\d?)$"
-UNLISTED = -2
 
 
 @dataclass(frozen=True)
@@ -35,22 +38,13 @@ class Parsed:
     missing: Bools  # (n,)
     notes: list[str] = field(default_factory=list)
 
-    def variable(
-        self,
-        allowed: tuple[float | None, float | None] | None = None,
-        required: bool = False,
-        max_missing: float | None = None,
-    ) -> Variable:
-        """What the pandera schema is to demand of it."""
+    def variable(self, study: Study, keep: Bools) -> Variable:
+        """For the pandera schema, which judges the patients who are kept."""
         spec = self.spec
-        if spec.levels is None:
-            low, high = allowed or (None, None)
-            if spec.transform == "log1p":
-                low = max(low or 0.0, 0.0)
-            holds: Measure | Categories = Measure(low, high, is_positive=spec.transform == "log")
-        else:
-            holds = Categories(spec.levels)
-        return Variable(holds, self.values, self.missing, required, max_missing)
+        demands = covariate_demands(study, study.baseline[spec.name])
+        demands = replace(demands, is_number=spec.levels is None, levels=demands.levels and spec.levels)
+        at = f"covariates.{spec.name}" if spec.name in study.covariates else None
+        return Variable(self.column.take(keep), self.values[keep], self.missing[keep], demands, at)
 
 
 def learn_covariate(name: str, declared: Covariate, column: Column, faults: Faults) -> Parsed:
@@ -59,6 +53,7 @@ def learn_covariate(name: str, declared: Covariate, column: Column, faults: Faul
         label=declared.label or column.label or name,
         unit=declared.unit,
         transform=declared.transform,
+        range=declared.range,
         missing_codes=list(column.missing_codes),
         value_labels=dict(column.value_labels),
     )
@@ -74,10 +69,16 @@ def learn_covariate(name: str, declared: Covariate, column: Column, faults: Faul
                 mend = "Declare `type: numeric` or `type: categorical`, or remove it if it is an identifier."
                 faults.cells(column, _zero_padded(column), problem, mend)
             report_unread(column, numbers, faults, remedy)
+            require_unit(column, declared.unit, "the study's", "Give the covariate `unit: {unit}`.", faults)
+            if not declared.declared_type and not declared.unit and numbers_identify(name, numbers.values):
+                faults.add(
+                    f"{column.place} has a different whole number for each patient, and looks like an identifier. "
+                    f"Remove it from the covariates. If it is a measurement, write `{name}: {{type: numeric}}`."
+                )
             return Parsed(spec, column, numbers.values, numbers.missing, numbers.notes)
 
     if declared.levels:
-        levels, index = column.names(declared.levels), _level_index(column, declared.levels)
+        levels, index = column.names(declared.levels), level_index(column, declared.levels)
         notes = []
     elif too_many := _too_many_levels(column):
         faults.add(too_many)
@@ -148,7 +149,7 @@ def _too_many_levels(column: Column) -> str | None:
     return None
 
 
-def _level_index(column: Column, levels: list[str]) -> Ints:
+def level_index(column: Column, levels: list[str]) -> Ints:
     found = column.match(levels)
     # By the levels and not by the cells, so that one patient's NA does not depend on the other rows.
     are_numbers = None not in map(as_number, column.value_labels or levels)
@@ -157,44 +158,36 @@ def _level_index(column: Column, levels: list[str]) -> Ints:
     return np.asarray(index[column.index])
 
 
-def conform_covariate(spec: CovariateSpec, column: Column, faults: Faults) -> Parsed:
-    """Other patients' values of a covariate, read as the trial's were."""
-    if not column.value_labels:
-        column = replace(column, value_labels=spec.value_labels)
-    column = with_missing_codes(column, spec.missing_codes)
-    report_flaws(column, faults)
-    if spec.levels is None:
-        column = _words_as_numbers(in_unit(column, spec.unit, faults))
-        remedy = f"The trial has {spec.name} as a number. Give one, not a band or a word, or leave a blank."
-        numbers = read_numbers(column, faults, remedy)
-        return Parsed(spec, column, numbers.values, numbers.missing, numbers.notes)
-    index = _level_index(column, spec.levels)
-    return Parsed(spec, column, np.where(index == -1, np.nan, index), index == -1)
+def publishable(parsed: Parsed, keep: Bools, named: Collection[str]) -> Parsed:
+    """For the patients who are kept, with no text that too few of them share, unless it is among the folded `named`.
 
-
-def _words_as_numbers(column: Column) -> Column:
-    """Value labels as their codes, and a column of True and False as 1 and 0."""
-    if not column.holds_text:
-        return column
-    code_of = {fold(text): code for code, text in column.value_labels.items() if as_number(text) is None}
-    truth = r"(?i)^(true|false|)$"
-    if all(matches(cells.fill_null(""), truth).all() for cells in (column.cells[:100], column.cells)):
-        code_of = {"1": "1", "0": "0"}  # as they fold
-    if not code_of:
-        return column
-    texts = pa.array([code_of.get(fold(text), text) for text in column.spellings], pa.string())
-    return replace(column, cells=texts.take(column.index))
-
-
-def without_empty_levels(parsed: Parsed, keep: Bools) -> Parsed:
-    """For the patients who are kept. A level that none of them has is dropped: no rule could learn it."""
+    A level that none of them has is dropped, as no rule could learn it.
+    """
     spec, values, missing = parsed.spec, parsed.values[keep], parsed.missing[keep]
-    notes = parsed.notes
-    if spec.levels is not None:
-        present, values[~missing] = np.unique(values[~missing].astype(int), return_inverse=True)
-        levels = [spec.levels[i] for i in present]
-        absent = [level for level in spec.levels if level not in levels]
-        notes = notes + [f"{spec.name}: no analysed patient has {', '.join(absent)}."] * bool(absent)
-        codes = {code: level for code, level in spec.value_labels.items() if level in levels}
-        spec = spec.model_copy(update={"levels": levels, "value_labels": codes})
-    return Parsed(spec, parsed.column.take(keep), values, missing, notes)
+    code_of = {label: code for code, label in spec.value_labels.items()}
+
+    def is_named(label: str) -> bool:
+        return fold(label) in named or code_of.get(label) in named
+
+    if spec.levels is None:
+        labels = {
+            code: label
+            for code, label in spec.value_labels.items()
+            if is_named(label) or np.count_nonzero(values == as_number(code)) >= LEAST_SHOWN
+        }
+        return replace(
+            parsed, spec=spec.model_copy(update={"value_labels": labels}), values=values, missing=missing
+        )
+    index = values[~missing].astype(int)
+    counts = dict(zip(spec.levels, np.bincount(index, minlength=len(spec.levels)).tolist(), strict=True))
+    levels = [level for level, n in counts.items() if n >= LEAST_SHOWN or (n and is_named(level))]
+    place = {level: position for position, level in enumerate(levels)}
+    values[~missing] = np.array([place.get(level, len(levels)) for level in spec.levels])[index]
+    update = {
+        "levels": levels + [RARER_VALUES] * bool((values == len(levels)).any()),
+        "rare_levels": [level for level in levels if counts[level] < LEAST_SHOWN],
+        "value_labels": {code: level for code, level in spec.value_labels.items() if level in place},
+    }
+    absent = [level for level, n in counts.items() if not n and is_named(level)]
+    notes = parsed.notes + [f"{spec.name}: no analysed patient has {', '.join(absent)}."] * bool(absent)
+    return Parsed(spec.model_copy(update=update), parsed.column, values, missing, notes)

@@ -10,6 +10,7 @@ from reportgen.intake.faults import Faults
 from reportgen.intake.table import Column, Table
 
 _MANY_VALUES = 20
+_MANY_KINDS = 12  # the chance that so many counts are all even is 1 in 4,096
 _LONG_RUN = 10
 
 
@@ -19,7 +20,9 @@ def require_no_copies(table: Table, ids: Column | None, faults: Faults) -> None:
     if ids is None:
         first = _first_alike(columns, np.zeros(len(table), dtype=np.int64))
         copies = first != np.arange(len(table))
-        if _is_beyond_chance(first, copies) and any(len(c.cells.unique()) >= _MANY_VALUES for c in columns):
+        if _is_multiplied(first) or (
+            _is_beyond_chance(first, copies) and any(len(c.cells.unique()) >= _MANY_VALUES for c in columns)
+        ):
             rows, at = columns[0].rows, copies.argmax()
             faults.add(
                 f"{table.name}: {copies.sum():,} rows are exact copies of earlier ones, such as row "
@@ -48,6 +51,13 @@ def _first_alike(columns: Sequence[Column], group: Ints) -> Ints:
     _, start, group = np.unique(group, return_index=True, return_inverse=True)
     first[rows] = rows[start][group]
     return first
+
+
+def _is_multiplied(first: Ints) -> bool:
+    """Coarse rows come in unequal numbers, but these are all even, or all multiples of 3, only in stacked copies."""
+    counts = np.bincount(first)
+    counts = counts[counts > 0]
+    return bool(len(counts) >= _MANY_KINDS and np.gcd.reduce(counts) > 1 and len(np.unique(counts)) > 2)
 
 
 def _is_beyond_chance(first: Ints, copies: Bools) -> bool:

@@ -13,7 +13,7 @@ from reportgen.intake.faults import Faults
 from reportgen.intake.labels import MISSING_NUMBERS, as_number, fold, natural_order, tidy
 from reportgen.intake.near_misses import near_pairs, report_near_miss
 from reportgen.intake.table import Column
-from reportgen.intake.wording import listed, shown
+from reportgen.intake.wording import shown
 
 _GAP = re.compile(r"#N/A|NaN|nan|NULL|<NA>|\.[A-Za-z_]")  # as Excel, pandas, SQL, R, SAS and Stata write one
 
@@ -98,9 +98,10 @@ def read_factor(column: Column) -> Factor:
         for i in spelt[key]:
             uses[tidy(column.meanings[i])] = uses.get(tidy(column.meanings[i]), 0) + int(column.counts[i])
         level = min(uses, key=lambda text: (-uses[text], text))
-        if len(uses) > 1:
-            notes.append(f"{column.name}: {listed(sorted(uses))} were read as one level, {shown(level)}.")
-        if key in MISSING_NUMBERS:
+        is_common = sum(uses.values()) >= LEAST_SHOWN  # notes are published
+        if len(uses) > 1 and is_common:
+            notes.append(f"{column.name}: {len(uses)} spellings were read as one level, {shown(level)}.")
+        if key in MISSING_NUMBERS and is_common and not _lists_na(column):
             notes.append(
                 f"{column.name}: {shown(level)} is a level. If it means missing, use `missing.codes`."
             )

@@ -26,12 +26,15 @@ class Faults:
     def __init__(self, subject: str) -> None:
         self.subject = subject
         self.problems: list[str] = []
+        self._cited: set[tuple[str, bytes]] = set()
 
     def add(self, problem: str) -> None:
         self.problems.append(problem)
 
     def cells(self, column: Column, bad: Bools, problem: str, remedy: str) -> None:
-        if bad.any():
+        """A second fault in the very same cells only follows from the first, and is left out."""
+        if bad.any() and (cells := (column.place, column.rows[bad].tobytes())) not in self._cited:
+            self._cited.add(cells)
             self.add(f"{column.place}: {problem}: {cite(column, bad)}. {remedy}")
 
     def raise_any(self) -> None:

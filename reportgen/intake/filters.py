@@ -13,7 +13,9 @@ from reportgen.intake.faults import Faults
 from reportgen.intake.labels import as_number, fold, match_texts
 from reportgen.intake.near_misses import require_no_near_misses
 from reportgen.intake.numbers import read_numbers
+from reportgen.intake.schema import Demands
 from reportgen.intake.table import Column, Table
+from reportgen.intake.validate import Variable, validate
 from reportgen.intake.wording import did_you_mean, shown
 
 
@@ -29,7 +31,9 @@ def match_table(filter: Filter, table: Table, faults: Faults) -> Floats:
 
 def match_column(column: Column, condition: Condition, faults: Faults) -> Floats:
     if isinstance(condition, Bounds):
-        return condition.test(read_numbers(column, faults).values)
+        numbers = read_numbers(column, faults)
+        validate([Variable(column, numbers.values, numbers.missing, Demands(True, column.range))], faults)
+        return condition.test(numbers.values)
     is_listed = column.match(condition) >= 0
     gap = 1.0 if "" in condition else np.nan
     return np.asarray(np.where(missing_spellings(column) & ~is_listed, gap, is_listed)[column.index])

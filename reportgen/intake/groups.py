@@ -1,13 +1,16 @@
 """Each patient's group and cluster."""
 
 import math
+from collections.abc import Collection
+from itertools import count
 
 import numpy as np
 
 from reportgen.arrays import Ints
-from reportgen.contracts.limits import MAX_GROUPS
+from reportgen.contracts.limits import LEAST_SHOWN, MAX_GROUPS
 from reportgen.intake.factors import Factor, could_identify, read_factor, require_plain_labels
 from reportgen.intake.faults import Faults
+from reportgen.intake.labels import fold
 from reportgen.intake.table import Column
 
 _BEYOND_CHANCE = 1e-4
@@ -63,6 +66,15 @@ def _are_clusters(group: Ints, arm: Ints) -> bool:
         math.comb(len(sizes), int(is_pure.sum()))
     )
     return bool(log_chance < math.log(_BEYOND_CHANCE))
+
+
+def group_labels(labels: list[str], group: Ints, named: Collection[str]) -> tuple[str, ...]:
+    """A group too small to be named gets a number, unless it is among the folded `named`."""
+    numbers = count(1)
+    return tuple(
+        label if size >= LEAST_SHOWN or fold(label) in named else f"(small group {next(numbers)})"
+        for label, size in zip(labels, np.bincount(group).tolist(), strict=True)
+    )
 
 
 def read_clusters(column: Column) -> Ints:

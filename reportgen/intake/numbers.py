@@ -13,7 +13,6 @@ from reportgen.intake.faults import Faults
 from reportgen.intake.labels import MISSING_NUMBERS, as_number, says_no_value
 from reportgen.intake.notation import OTHER, SAMPLE, SIGN, Readings, column_mark
 from reportgen.intake.table import Column
-from reportgen.intake.wording import shown
 
 _SAS_MISSING = [f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz_"]
 _MISSING_CODE = re.compile(r"-9|-?(9+[6-9]|8{3,}|7{3,})")
@@ -71,10 +70,8 @@ def _parse_spellings(column: Column) -> Numbers:
     values = np.full(len(texts), np.nan)
     values[is_read] = np.asarray(pc.replace_substring(plain, SIGN[mark], ".").cast(pa.float64()))
     notes = [
-        f"{column.name}: the {OTHER[mark]} was read as a thousands separator, so "
-        f"{shown(texts[i].as_py())} is {values[i]:.15g}."
-        for i in np.flatnonzero(is_read & cells.bearing(OTHER[mark]))[:1]
-    ]
+        f"{column.name}: the {OTHER[mark]} was read as a thousands separator, as in 1{SIGN[OTHER[mark]]}000."
+    ] * bool((is_read & cells.bearing(OTHER[mark])).any())
     unreadable = ~is_read & ~ambiguous & ~missing
     return Numbers(values[column.index], unreadable[column.index], ambiguous[column.index], notes)
 

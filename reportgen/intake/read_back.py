@@ -5,8 +5,8 @@ import numpy as np
 from reportgen.contracts.cautions import Caution
 from reportgen.contracts.checks import CovariateCheck, Exclusion
 from reportgen.contracts.cohort import Cohort, Covariates
+from reportgen.contracts.privacy import coarse_range
 from reportgen.contracts.study import Study
-from reportgen.intake.adam import is_post_baseline
 from reportgen.intake.wording import counted
 
 NO_OUTCOME = "No outcome recorded"
@@ -17,14 +17,15 @@ def covariate_checks(covariates: Covariates) -> list[CovariateCheck]:
     for spec, values in zip(covariates.specs, covariates.values.T, strict=True):
         known = values[~np.isnan(values)]
         is_numeric = spec.levels is None
+        low, high = (is_numeric and coarse_range(known)) or (None, None)
         checks.append(
             CovariateCheck(
                 name=spec.name,
                 label=spec.label,
                 unit=spec.unit,
                 type="numeric" if is_numeric else "categorical",
-                low=float(known.min()) if is_numeric else None,
-                high=float(known.max()) if is_numeric else None,
+                low=low,
+                high=high,
                 levels=spec.levels,
                 missing=len(values) - len(known),
             )
@@ -43,6 +44,7 @@ def checks_passed(study: Study, *, is_joined: bool) -> list[str]:
         "Times are finite numbers, and none is negative.": study.outcome.type == "survival",
         "Outcomes are finite numbers.": study.outcome.type == "continuous",
         "Each event code is recognised, and a blank is missing.": study.outcome.type != "continuous",
+        "No number looks like a code for missing, and no label like another mistyped.": True,
         "Numeric covariates hold only finite numbers and missing values.": True,
         "Covariates lie within their declared ranges.": any(c.range for c in declared),
         "Covariates take only their declared levels.": any(c.levels for c in declared),
@@ -50,20 +52,10 @@ def checks_passed(study: Study, *, is_joined: bool) -> list[str]:
         "No covariate is missing.": study.missing.covariates == "stop",
         "The share of missing values is within the declared limit.": most_missing,
         f"At least {study.min_patients} patients are analysed.": study.min_patients,
-        "No covariate is a copy of the arm or the outcome, and no factor is an identifier.": True,
+        "No covariate is a copy of the arm or an outcome, and none is an identifier.": True,
         "The target's covariates are of the trial's types and levels.": study.target and study.target.file,
     }
     return [check for check, applies in checks.items() if applies]
-
-
-def post_baseline_cautions(study: Study) -> list[Caution]:
-    """For ADaM data, whose standard names tell when a variable was recorded."""
-    later = [name for name in study.baseline if is_post_baseline(name)]
-    message = (
-        f"By ADaM's naming, these are recorded after baseline: {', '.join(later)}. A rule that uses them "
-        "cannot be applied when treatment is chosen, and its value is overstated."
-    )
-    return [Caution(code="post-baseline-covariate", message=message)] if later else []
 
 
 def cautions(cohort: Cohort, exclusions: list[Exclusion], n_without_arm: int) -> list[Caution]:

@@ -1,6 +1,6 @@
 """Each patient's outcome."""
 
-import re
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -9,26 +9,21 @@ import numpy as np
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.contracts.cautions import Caution
 from reportgen.contracts.cohort import Endpoint
-from reportgen.contracts.data_schema import Measure, Variable
+from reportgen.contracts.filters import columns_of
 from reportgen.contracts.limits import LEAST_SHOWN
 from reportgen.contracts.study_outcomes import Outcome, SurvivalOutcome
-from reportgen.intake.events import read_events
+from reportgen.intake.events import Events, read_events
 from reportgen.intake.faults import Faults
 from reportgen.intake.labels import fold_name
 from reportgen.intake.numbers import read_numbers
 from reportgen.intake.readers.meaning import in_unit, report_flaws
+from reportgen.intake.schema import measure_demands
 from reportgen.intake.table import Table
-from reportgen.intake.validate import validate
+from reportgen.intake.units import require_adam_unit, require_unit
+from reportgen.intake.validate import Variable, validate
 
-_UNITS = {
-    "hours": "hours?|hrs?|h",
-    "days": "days?|d",
-    "weeks": "weeks?|wks?|w",
-    "months": "months?|mos?|mths?|mons?",
-    "years": "years?|yrs?|y",
-}
-
-
+_FEW_GAPS = 0.05
+_UNEVEN_GAPS = 0.15  # a difference in the share of missing times that biases survival by about as much
 _CHANGES = {"chg": "Change from baseline in", "pchg": "Percent change from baseline in"}
 
 
@@ -79,13 +74,16 @@ def read_responses(outcome: Outcome, table: Table, faults: Faults, at: str = "ou
         numbers = read_numbers(column, faults)
         responses.numbers, responses.missing = numbers.values, numbers.missing
         responses.notes += numbers.notes
-        low, high = outcome.range or (None, None)
-        measure = Measure(max(low or 0, 0) if outcome.type == "survival" else low, high)
-        validate({column.name: (column, Variable(measure, numbers.values, numbers.missing))}, faults)
-    if outcome.type == "survival":
-        _require_unit(outcome, table, faults)
+        validate([Variable(column, numbers.values, numbers.missing, measure_demands(outcome), at)], faults)
+        require_unit(column, outcome.unit, "the study's", "Set `unit: {unit}`, or correct the file.", faults)
+        require_adam_unit(column, outcome.unit, table, faults)
+        if outcome.type == "survival" and np.isfinite(numbers.values[~numbers.missing]).all():
+            responses.numbers = _without_rounding_error(numbers.values, outcome)
     if outcome.type != "continuous":
+        n_problems = len(faults.problems)
         events = read_events(outcome.coding, table, faults, is_survival=outcome.type == "survival", at=at)
+        if len(faults.problems) == n_problems:
+            _require_gaps_blind_to_events(outcome, table, events, responses.missing, at, faults)
         responses.event, responses.competing = events.event, events.competing
         responses.missing = responses.missing | events.missing
         responses.notes += events.notes
@@ -104,24 +102,40 @@ def _label(outcome: Outcome, table: Table) -> str:
     return first.label or outcome.columns[0]
 
 
-def _require_unit(outcome: SurvivalOutcome, table: Table, faults: Faults) -> None:
-    """ADaM gives AVAL's unit in AVALU, or in the parameter's name."""
-    if fold_name(outcome.time) != "aval":
+def _without_rounding_error(times: Floats, outcome: SurvivalOutcome) -> Floats:
+    """A difference of dates such as 2.0999999999999 is 2.1: it ties with its like, and reaches a horizon of 2.1."""
+    rounded = np.round(times, 6 - math.floor(math.log10(outcome.horizon)))
+    times = np.where(np.abs(rounded - times) <= 1e-10 * outcome.horizon, rounded, times)
+    for mark in (outcome.horizon, *(outcome.landmarks or ())):
+        times[np.abs(times - mark) <= 2e-7 * mark] = mark  # as single precision leaves it
+    return times
+
+
+def _require_gaps_blind_to_events(
+    outcome: Outcome, table: Table, events: Events, no_time: Bools, at: str, faults: Faults
+) -> None:
+    """No weighting can make up for outcomes that are missing because of what they are."""
+    is_known = ~events.missing
+    had_event = events.event if events.competing is None else events.event | events.competing
+    if events.missing.mean() > _FEW_GAPS and is_known.any() and had_event[is_known].all():
+        column = table[columns_of(next(iter(outcome.coding.values())))[0]]
+        key = "censored" if outcome.type == "survival" else "no_event"
+        faults.cells(
+            column,
+            events.missing,
+            "every patient with a value had the event, so a gap may mean that there was none",
+            f'If it does, add `{key}: {{{column.name.strip()}: ""}}` under `{at}`.',
+        )
+    counts = np.bincount(2 * had_event[is_known] + no_time[is_known], minlength=4).reshape(2, 2)
+    if outcome.type != "survival" or not counts.sum(axis=1).all():
         return
-    for name in ("AVALU", "PARAM"):
-        if column := table.find(name):
-            units = [_units_in(f"({text})" if name == "AVALU" else text) for text in column.spellings]
-            differs = np.array([bool(named) and outcome.unit not in named for named in units], dtype=bool)
-            problem = f"the study's `unit` is {outcome.unit}, but the file says otherwise"
-            faults.cells(column, differs[column.index], problem, "Set `unit` to the unit of the times.")
-
-
-def _units_in(text: str) -> set[str]:
-    """The units that it gives for a time. "Death within 30 days" and "at Week 24" give none."""
-    text = re.sub(r"\d[\s-]*[a-z]+", "#", text.lower().replace("(s)", "s"))
-    text = re.sub(r"[a-z]+ *\d", "#", text)
-    return {
-        unit
-        for unit, spelt in _UNITS.items()
-        if re.search(rf"[(\[]\s*({spelt})\.?\s*[)\],;]|(^|\bin |[-–,:(\[] *){unit}\b|\b{unit} *[)\]]?$", text)
-    }
+    shares, pooled = counts[:, 1] / counts.sum(axis=1), counts[:, 1].sum() / counts.sum()
+    error = math.sqrt(pooled * (1 - pooled) * np.sum(1 / counts.sum(axis=1)))
+    if abs(shares[1] - shares[0]) > max(_UNEVEN_GAPS, 4 * error):
+        faults.cells(
+            table[outcome.time],
+            no_time & is_known & (had_event == (shares[1] > shares[0])),
+            f"the time is missing for {shares[0]:.0%} of the censored patients and {shares[1]:.0%} of those with "
+            "an event, so the rest would misstate survival",
+            f"Fill in the times, or name as `{at}.time` a column of times to the event or the last contact.",
+        )

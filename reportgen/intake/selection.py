@@ -202,21 +202,16 @@ def _split_at_baseline(study: Study, table: Table, faults: Faults) -> list[Table
     problem = "these patients have no row that `baseline_row` matches"
     faults.cells(ids, places(ids, ids.take(is_baseline)) < 0, problem, "Add their rows, or widen the filter.")
     faults.raise_any()
-    visit = {fold_name(name) for name in columns_of(study.baseline_row)}
-    chooses = [
-        name for name in columns_of(study.where) if fold_name(name) in visit or adam.chooses_rows(name)
-    ]
-    later = {fold_name(name) for name in (*study.outcome.columns, *chooses)}
-    subjects = [
-        c for c in table.columns if fold_name(c.name) not in later and not c.name.endswith("_complete")
-    ]
-    outcomes = [
-        c for c in table.columns if c is ids or fold_name(c.name) in later or c.name.endswith("_complete")
-    ]
+    visit = set(map(fold_name, columns_of(study.baseline_row)))
+    chooses = {
+        fold_name(name)
+        for name in columns_of(study.where)
+        if fold_name(name) in visit or adam.chooses_rows(name)
+    }
+    later = visit | chooses | set(map(fold_name, study.outcome.columns))
+    subjects = [column for column in table.columns if fold_name(column.name) not in later]
+    outcomes = [column for column in table.columns if column is ids or fold_name(column.name) in later]
     rows = np.ones(len(table), dtype=bool) if chooses else has_any(table, study.outcome.columns)
-    if not chooses:  # so that a message about repeated rows can name the visit
-        outcomes += [column for column in subjects if fold_name(column.name) in visit]
-        subjects = [column for column in subjects if fold_name(column.name) not in visit]
     return [replace(table, columns=subjects).take(is_baseline), replace(table, columns=outcomes).take(rows)]
 
 

@@ -13,9 +13,9 @@ from reportgen.contracts.filters import columns_of
 from reportgen.contracts.study import Study
 from reportgen.contracts.study_data import Reading, Source
 from reportgen.errors import DataError, StudyError
+from reportgen.intake.other_patients import conformed_values
 from reportgen.intake.readers import read_table
 from reportgen.intake.table import Table
-from reportgen.intake.validate import conformed_values
 from reportgen.intake.wording import listed
 
 
@@ -58,7 +58,7 @@ class Sources:
         if target is None or target.file is None:
             return None
         table = self._read("target", self.study.locate(target.file), [spec.name for spec in specs], target)
-        values, notes = conformed_values(specs, table)
+        values, notes = conformed_values(specs, table, self.study.distinct)
         self.notes += notes
         if empty := [spec.name for spec, own in zip(specs, values.T, strict=True) if np.isnan(own).all()]:
             raise DataError(

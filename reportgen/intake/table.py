@@ -58,6 +58,7 @@ class Column:
     order: Sequence[str] = ()  # of an ordered factor's levels
     missing_codes: Sequence[str] = ()
     distinct: Sequence[str] = ()  # labels that the study says are no slips
+    range: tuple[float | None, float | None] | None = None  # as the study declares it for a covariate
     notation: Notation = Notation()
     unit: str | None = None  # its cell in a row of units under the heading
     na_is_text: bool | None = None  # whether the file shows NA to be a word or a gap; None if it does neither

@@ -1,5 +1,6 @@
 """ADSL with ADTTE."""
 
+import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
@@ -95,11 +96,12 @@ def test_other_reasons_for_censoring_are_never_events(pair):
     assert "Write `event: {CNSR: 0}`" in pair.refusal(outcome=outcome)
 
 
-def test_a_covariate_from_after_baseline_is_a_caution(pair):
+def test_a_covariate_from_after_baseline_is_refused(pair):
     pair.adsl["EOSSTT"] = ["COMPLETED", "COMPLETED", "DISCONTINUED"] * 20
-    assert [caution.code for caution in pair.load(covariates=["EOSSTT"]).cautions] == [
-        "post-baseline-covariate"
-    ]
+    pair.adsl["EOSBL"] = np.linspace(0.1, 0.9, 60)
+    with pytest.raises(DataError, match="at_baseline: true"):
+        pair.load(covariates=["EOSSTT"])
+    assert pair.load(covariates={"EOSSTT": {"at_baseline": True}, "EOSBL": None}).cautions == []
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ def test_check_reads_the_study_back(trial):
     control = trial.frame[trial.frame["arm"] == "Placebo"]
     at_risk, words = (control["time"] >= 1500).sum(), report.in_words()
     assert re.search(rf"Placebo \(control\) +30 +{control['died'].sum()} +{at_risk} ", words)
-    assert re.search(rf"age +numeric +1 missing +{trial.frame['age'][2:].min()} to", words)
+    assert re.search(r"age +numeric +1 missing +35 to 90", words)
     assert "60 read, 59 analysed\n  1 left out: In another arm." in words
     as_json = json.loads(report.model_dump_json())
     assert (as_json["format"], as_json["patients"]) == (1, {"read": 60, "analysed": 59})

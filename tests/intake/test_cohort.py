@@ -51,8 +51,8 @@ def test_missing_arms_outcomes_and_groups_are_left_out_and_counted(trial):
 
 
 def test_with_nobody_left_the_study_is_not_estimable(trial):
-    with pytest.raises(NotEstimableError, match="No outcome recorded: 60"):
-        trial.load(trial.frame.assign(time=""))
+    with pytest.raises(NotEstimableError, match="No site recorded: 60"):
+        trial.load(trial.frame.assign(site=""), clusters="site")
 
 
 @pytest.mark.parametrize("cell", ["0.7", "yes", "?", "01"])
@@ -123,7 +123,10 @@ def test_declared_levels_set_the_order_and_the_unseen_are_dropped(trial):
 def test_a_level_with_one_patient_and_a_centre_with_one_arm_load(trial):
     frame = trial.changed("region", {0: "West"}).assign(site=["c", *"ab" * 14, "a", *"ab" * 15])
     loaded = trial.load(frame, groups="site")
-    assert ("West" in levels(loaded), loaded.cohort.group_labels) == (True, ("a", "b", "c"))
+    assert (levels(loaded)[-1], loaded.cohort.group_labels) == (
+        "(rarer values)",
+        ("a", "b", "(small group 1)"),
+    )
 
 
 def test_missing_numbers_stay_missing_and_logs_are_not_taken(trial):

@@ -140,7 +140,7 @@ def past_limits(trial):
     yield study("arms", treatment={"column": "arm", "arms": list(range(11))}), "at most 10"
     yield study("grid", sensitivity={"robustness": list(range(13))}), "at most 12"
 
-    many = pd.concat([trial.frame] * 40).assign(site=[f"s{i % 1001}" for i in range(2400)])
+    many = pd.concat([trial.frame] * 90).assign(site=[f"s{i % 1001}" for i in range(5400)])
     trial.write(many, "sites.csv")
     yield study("groups", data="sites.csv", groups="site"), "limit of 1,000"
     yield study("levels", data="sites.csv", covariates=["site"]), "limit of 500"

@@ -18,13 +18,13 @@ def saved(trial, separator, marker, other=1):
     ("separator", "marker", "other", "expected"),
     [
         (",", POINTS, LISTS, 7.16),
-        (",", ["998", *POINTS[1:]], 1, 7.16),
+        (",", ["942", *POINTS[1:]], 1, 7.16),
         ("\t", POINTS, [*LISTS[:-1], "none"], 7.16),
         (";", COMMAS, "1,5", 7.16),
         (";", POINTS, "1.5", 7.16),
         (",", ["4,94", "1,5", "0,125", *COMMAS[3:]], "1.5", 7.16),
         (",", COMMAS, "1.5", 7160),
-        (";", ["998", *POINTS[1:]], "1,5", 7160),
+        (";", ["942", *POINTS[1:]], "1,5", 7160),
         (";", ["1.234,5", "2.234,5", "3.234,5", *POINTS[3:]], 1, 7160),
     ],
 )
@@ -50,12 +50,12 @@ def test_three_decimal_commas_among_hundreds_of_points_are_the_fault(trial):
 @pytest.mark.parametrize(
     ("separator", "marker", "other"),
     [
-        (";", ["998", *COMMAS[1:]], 1),
-        (";", ["998", *COMMAS[1:]], LISTS),
+        (";", ["942", *COMMAS[1:]], 1),
+        (";", ["942", *COMMAS[1:]], LISTS),
         (";", COMMAS, 1),
         (";", POINTS, LISTS),
         ("\t", POINTS, LISTS),
-        (",", ["998", *POINTS[1:]], "1,5"),
+        (",", ["942", *POINTS[1:]], "1,5"),
         (",", ["1.234,5", "2.234,5", "3.234,5", *POINTS[3:]], 1),
     ],
 )

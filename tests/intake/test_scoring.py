@@ -157,7 +157,7 @@ def test_a_list_in_another_column_does_not_change_a_patients_number(run):
 def test_a_dropped_thousands_mark_and_empty_rows_are_reported(run):
     rows, messages = run('age,psa,sex\n\n60.5,"1,200",F\n,,\n70,4,M\n,,\n')
     assert len(rows) == 2
-    assert '"1,200" is 1200' in messages[0]
+    assert "comma was read as a thousands separator" in messages[0]
     assert "2 empty rows (2, 4)" in messages[-1]
 
 

@@ -1,0 +1,116 @@
+"""Columns that identify patients, and patients who have several rows though the study names no `id`."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from reportgen.arrays import Floats, Ints
+from reportgen.intake.faults import Faults
+from reportgen.intake.labels import fold_name
+from reportgen.intake.table import Column, Table
+
+_PERSON = r"patient|pat|pt|u?subj(ect)?|participant|person|record|case|study|hospital|nhs|rand(om)?|screening"
+_ID_NAME = re.compile(
+    rf"(({_PERSON})[ .]?)(id|no|nr|num|number|code)|p?id(num)?|mrn|ssn|patient|subject|participant"
+)
+_FEWEST_VALUES = 20
+_LOG_ODDS = math.log(1e6)
+_SCREEN = 10_000  # the rows in which a column with no telling name is tried as an identifier
+_FEW_REPEATS = 0.01  # fewer move no result, and may be patients whose gaps were filled alike
+_MOST_TRIED = 200
+
+
+def is_named_as_id(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(fold_name(name)))
+
+
+def numbers_identify(name: str, values: Floats) -> bool:
+    """Whole numbers, different for everyone, that are named, packed or spread as no measurement is."""
+    head = values[:_SCREEN]
+    ordered = np.sort(head[np.isfinite(head)])
+    n = len(ordered)
+    if n < _FEWEST_VALUES or ordered[0] < 0 or (ordered % 1).any():
+        return False
+    steps = np.diff(ordered)
+    if is_named_as_id(name) or fold_name(name).endswith((" id", " no", " number")):
+        return bool(np.count_nonzero(steps) >= 0.9 * n)
+    if not steps.all():
+        return False
+    # Measurements packed this closely would often tie: each step of 1 had about an even chance to be 0.
+    if np.count_nonzero(steps == 1) >= _FEWEST_VALUES:
+        return True
+    n_digits = len(f"{ordered[0]:.0f}")
+    unevenness = np.abs((ordered - ordered[0]) / (ordered[-1] - ordered[0]) - np.linspace(0, 1, n)).max()
+    is_flat = unevenness < min(1.63 / math.sqrt(n), 0.2)  # Kolmogorov's 1% point
+    return bool(n_digits == len(f"{ordered[-1]:.0f}") and n_digits >= (7 if is_flat else 9))
+
+
+def require_no_repeats(
+    table: Table, arm: Ints, covariates: dict[str, Floats], cluster: Ints | None, faults: Faults
+) -> None:
+    """Rows that agree on a would-be identifier, and also on the arm and the covariates, are one patient's."""
+    # A random mixture of the covariates is equal for two rows only if they all are.
+    rng = np.random.default_rng(0)
+    weights = rng.uniform(1, 2, len(covariates))
+    profile = sum(w * np.nan_to_num(v, nan=np.pi) for w, v in zip(weights, covariates.values(), strict=True))
+    keys: list[tuple[Column | None, Floats | Ints]] = []
+    for column in sorted(table.columns, key=lambda column: not is_named_as_id(column.name))[:_MOST_TRIED]:
+        own = column if is_named_as_id(column.name) else column.take(np.arange(min(len(column), _SCREEN)))
+        if len(own.counts) >= _FEWEST_VALUES / 2:
+            keys.append((column, own.index))
+    for key_column, key in [*keys, (None, np.asarray(profile))]:
+        # Shuffled, since in a sorted file neighbours are alike.
+        shuffled = rng.permutation(len(key))
+        order = shuffled[np.argsort(key[shuffled])]
+        is_tied = key[order[1:]] == key[order[:-1]]
+        pairs = order[:-1][is_tied][:_SCREEN], order[1:][is_tied][:_SCREEN]
+        if not is_tied.any() or (
+            cluster is not None and np.mean(cluster[pairs[0]] == cluster[pairs[1]]) > 0.9
+        ):
+            continue
+        name = key_column.name.strip() if key_column else None
+        if is_tied.mean() < _FEW_REPEATS and not is_named_as_id(name or ""):
+            continue
+        others = [values for other, values in covariates.items() if fold_name(other) != fold_name(name or "")]
+        if _are_one_patient(name, pairs, arm, others):
+            example = table.columns[0].rows[[pairs[0][0], pairs[1][0]]]
+            subject = key_column.place if key_column else table.name
+            shared = "this value and the same baseline data" if name else "their arm and every covariate"
+            faults.add(
+                f"{subject}: far more rows than chance would give share {shared}, such as rows "
+                f"{min(example)} and {max(example)}, so patients seem to have several rows. Add "
+                f"`id: {name or 'COLUMN'}`, and keep one row for each with `where`. If the rows are meant, as two "
+                f"eyes or one practice's patients are, add `clusters: {name or 'COLUMN'}`."
+            )
+            return
+
+
+def _are_one_patient(
+    name: str | None, pairs: tuple[Ints, Ints], arm: Ints, covariates: Sequence[Floats]
+) -> bool:
+    by_arm = _evidence_of_sameness(arm, pairs)
+    if name is None:
+        return by_arm > _LOG_ODDS
+    if by_arm <= _LOG_ODDS and not is_named_as_id(name):
+        return False
+    by_covariate = [_evidence_of_sameness(values, pairs) for values in covariates]
+    # Others may be measured anew at each visit.
+    is_constant = 3 * np.count_nonzero(by_covariate) >= len(covariates)
+    return bool(is_constant and by_arm + sum(by_covariate) > _LOG_ODDS / 2)
+
+
+def _evidence_of_sameness(values: Floats | Ints, pairs: tuple[Ints, Ints]) -> float:
+    """The log odds against chance that the pairs agree as they do, or 0 unless nearly all of them agree."""
+    one, other = values[pairs[0]], values[pairs[1]]
+    is_known = ~(np.isnan(one) | np.isnan(other))
+    sample = values[:: max(1, len(values) // _SCREEN)]
+    counts = np.unique(sample[~np.isnan(sample)], return_counts=True)[1]
+    if not is_known.any() or len(counts) < 2:
+        return 0.0
+    chance = float(np.sum((counts / counts.sum()) ** 2))
+    n_pairs, n_differing = int(is_known.sum()), int(np.sum((one != other) & is_known))
+    if n_differing > 0.1 * (1 - chance) * n_pairs:
+        return 0.0
+    return -(n_pairs - n_differing) * math.log(chance) - math.log(math.comb(n_pairs, n_differing))
