@@ -20,7 +20,7 @@ def require_no_copies(table: Table, ids: Column | None, faults: Faults) -> None:
     if ids is None:
         first = _first_alike(columns, np.zeros(len(table), dtype=np.int64))
         copies = first != np.arange(len(table))
-        if _is_multiplied(first) or (
+        if is_multiplied(np.bincount(first)) or (
             _is_beyond_chance(first, copies) and any(len(c.cells.unique()) >= _MANY_VALUES for c in columns)
         ):
             rows, at = columns[0].rows, copies.argmax()
@@ -53,9 +53,8 @@ def _first_alike(columns: Sequence[Column], group: Ints) -> Ints:
     return first
 
 
-def _is_multiplied(first: Ints) -> bool:
-    """Coarse rows come in unequal numbers, but these are all even, or all multiples of 3, only in stacked copies."""
-    counts = np.bincount(first)
+def is_multiplied(counts: Ints) -> bool:
+    """Coarse rows come in unequal numbers, but these are all even, or all multiples of 3, only if each patient has several."""
     counts = counts[counts > 0]
     return bool(len(counts) >= _MANY_KINDS and np.gcd.reduce(counts) > 1 and len(np.unique(counts)) > 2)
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
+from reportgen.intake.duplicates import is_multiplied
 from reportgen.intake.faults import Faults
 from reportgen.intake.labels import fold_name
 from reportgen.intake.table import Column, Table
@@ -74,7 +75,8 @@ def require_no_repeats(
         if is_tied.mean() < _FEW_REPEATS and not is_named_as_id(name or ""):
             continue
         others = [values for other, values in covariates.items() if fold_name(other) != fold_name(name or "")]
-        if _are_one_patient(name, pairs, arm, others):
+        is_balanced = name is None and is_multiplied(np.unique(key + np.e * arm, return_counts=True)[1])
+        if is_balanced or _are_one_patient(name, pairs, arm, others):
             example = table.columns[0].rows[[pairs[0][0], pairs[1][0]]]
             subject = key_column.place if key_column else table.name
             shared = "this value and the same baseline data" if name else "their arm and every covariate"

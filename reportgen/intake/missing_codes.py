@@ -42,15 +42,22 @@ def _at_end(ordered: Floats, sign: int) -> list[float]:
     """The greatest few values, if all look like codes and stand apart. `sign` turns them back to the column's own."""
     greatest: list[float] = []
     found: list[float] = []
-    n_rest = len(ordered)
-    while (
-        n_rest and len(greatest) < _MOST_CODES and looks_like_code(code := sign * float(ordered[n_rest - 1]))
-    ):
-        greatest.append(code)
-        n_rest = int(np.searchsorted(ordered, sign * code))
-        if greatest[0] not in (7, 8) and _stands_apart(ordered[:n_rest], sign * code, len(ordered) - n_rest):
+    rest = ordered
+    while len(rest) and len(greatest) < _MOST_CODES and rest[-1] > 0 and looks_like_code(sign * rest[-1]):
+        value = float(rest[-1])
+        greatest.append(sign * value)
+        rest = rest[: np.searchsorted(rest, value)]
+        is_apart = _stands_apart(rest, value, len(ordered) - len(rest))
+        if greatest[0] not in (7, 8) and (is_apart or (greatest == [-1] and _is_count(-rest))):
             found = list(greatest)
     return found
+
+
+def _is_count(values: Floats) -> bool:
+    """Whole numbers that pile up at zero and trail far above it, so that -1 is no step of their scale."""
+    n_zeros = np.count_nonzero(values == 0)
+    is_piled = n_zeros >= max(_FEWEST_VALUES, np.count_nonzero(values == 1))
+    return bool(is_piled and values.max() >= 7 and not (values % 1).any())
 
 
 def _stands_apart(rest: Floats, value: float, n_copies: int) -> bool:
@@ -63,9 +70,9 @@ def _stands_apart(rest: Floats, value: float, n_copies: int) -> bool:
     spread, gap = max(upper - lower, resolution), value - float(rest[-1]) - resolution
     changes_sign = rest[-1] <= 0 < value
     if gap < resolution / 2:
-        # The next step of the scale, unless it is -1 under a count that piles up at zero.
-        is_count = np.count_nonzero(steps) >= 5 and np.sum(rest == 0) >= np.sum(rest == -resolution)
-        return bool(changes_sign and rest[-1] == 0 and is_count)
+        return False  # the next step of the scale
+    if changes_sign and value >= 9 and len(rest) >= _TAIL:
+        return True  # such as -99, where nothing else is negative
     if n_copies >= 3:
         # A ceiling gathers a tail's patients, but then there are as many just under it, and no gap.
         n_near = len(rest) - np.searchsorted(rest, value - max(spread, 3 * resolution))
