@@ -1,10 +1,8 @@
 """`reportgen init`: a commented study file, with what must not be guessed left blank."""
 
-import json
 import os
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +10,11 @@ import numpy as np
 from reportgen.contracts.forms import DAYS_IN, as_time_unit
 from reportgen.contracts.study_data import Reading
 from reportgen.errors import DataError, OutputError, StudyError
-from reportgen.intake import adam
-from reportgen.intake.covariates import is_numeric
-from reportgen.intake.factors import read_factor
-from reportgen.intake.numbers import parse_numbers
+from reportgen.intake import adam, redcap
+from reportgen.intake.codes import with_na_as_shown
+from reportgen.intake.identifiers import is_named_as_id
+from reportgen.intake.patients import telling_columns
+from reportgen.intake.profiles import Profile, as_yaml, profile_of
 from reportgen.intake.readers import read_table
 from reportgen.intake.table import Column, Table
 from reportgen.intake.wording import printable
@@ -24,21 +23,9 @@ from reportgen.resources import shipped_folder
 _BEST_FORMAT_FIRST = (
     ".xpt", ".sas7bdat", ".json", ".ndjson", ".dsjc", ".parquet", ".csv", ".xlsx", ".dta", ".sav",
 )  # fmt: skip
-_MOST_LEVELS = 12
 _ARM_NAME = re.compile(r"arm|treat|trt|^rx|^tx|group|alloc|therap|drug|interven", re.IGNORECASE)
 _TIME_NAME = re.compile(r"time|day|week|month|year|surv|dur|^fu|fol|^t.?$|^p?[fo]s", re.IGNORECASE)
 _EVENT_NAME = re.compile(r"event|stat|cens|cnsr|dea[dt]|died|dth|outcome|relap|recur", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class _Profile:
-    name: str
-    summary: str
-    levels: list[str]
-    """Empty unless there are few."""
-    is_numeric: bool
-    is_usable: bool
-    """Neither constant nor a different text for nearly everyone."""
 
 
 def draft_study(data: Path, destination: Path | None = None, reading: Reading | None = None) -> Path:
@@ -48,7 +35,7 @@ def draft_study(data: Path, destination: Path | None = None, reading: Reading | 
         destination /= "study.yaml"
     paths = _data_files(data)
     reading = reading or Reading()
-    tables = [read_table(path, reading=reading) for path in paths]
+    tables = [with_na_as_shown(read_table(path, reading=reading)) for path in paths]
     text = "\n".join(map(printable, _lines(paths, tables, reading, destination.parent)))
     try:
         destination.parent.mkdir(parents=True, exist_ok=True)
@@ -88,48 +75,20 @@ def _twin_name(name: str) -> str:
     return re.sub("|".join(twins), lambda found: twins[found[0]], name, count=1)
 
 
-def _yaml(text: str) -> str:
-    """A scalar that reads back as this text, in a block or between brackets."""
-    is_plain = re.fullmatch(r"[\w./][\w./-]*( [\w./-]+)*", text) and text != "null"
-    return text if is_plain else json.dumps(text, ensure_ascii=False)
-
-
-def _profile(column: Column) -> _Profile:
-    numbers = parse_numbers(column)
-    n_distinct, n_missing = len(column.encoded.dictionary), int(numbers.missing.sum())
-    numeric, known = is_numeric(column, numbers), numbers.values[~np.isnan(numbers.values)]
-    levels = []
-    if n_distinct <= _MOST_LEVELS + 1:
-        factor = read_factor(column)
-        levels, n_missing = factor.levels, int((factor.index < 0).sum())
-        counts = np.bincount(factor.index[factor.index >= 0])
-        holds = ", ".join(f"{_yaml(level[:60])} ({n:,})" for level, n in zip(levels, counts, strict=True))
-    elif numeric and len(known):
-        holds = f"numbers from {known.min():g} to {known.max():g}"
-        holds += f", but text in {numbers.unreadable.sum():,} rows" * bool(numbers.unreadable.any())
-    else:
-        holds = f"{n_distinct:,} different values"
-    parts = [column.label, holds, f"{n_missing:,} missing" * bool(n_missing)]
-    is_usable = len(levels) > 1 or (
-        n_distinct > _MOST_LEVELS + 1 and (numeric or n_distinct < len(column) / 2)
-    )
-    return _Profile(column.name.strip(), "; ".join(filter(None, parts)), levels, numeric, is_usable)
-
-
-def _candidates(profiles: Iterable[_Profile], likely: re.Pattern[str]) -> Iterator[str]:
+def _candidates(profiles: Iterable[Profile], likely: re.Pattern[str]) -> Iterator[str]:
     ranked = sorted(profiles, key=lambda profile: not likely.search(profile.name))
     n_likely = sum(bool(likely.search(profile.name)) for profile in ranked)
     for profile in ranked[: min(8, max(3, n_likely))]:
-        yield f"  #   {_yaml(profile.name)}: {profile.summary}"
+        yield f"  #   {as_yaml(profile.name)}: {profile.summary}"
 
 
 def _lines(paths: list[Path], tables: list[Table], reading: Reading, folder: Path) -> Iterator[str]:
-    profiles: dict[str, _Profile] = {}
+    profiles: dict[str, Profile] = {}
     for table in tables:
         for column in table.columns:
             if column.name.strip() and column.name.strip().upper() not in profiles:
-                profiles[column.name.strip().upper()] = _profile(column)
-    files = [_yaml(_relative(path, folder)) for path in paths]
+                profiles[column.name.strip().upper()] = profile_of(column)
+    files = [as_yaml(_relative(path, folder)) for path in paths]
     schema = shipped_folder("schemas").absolute() / "study.schema.json"
     yield f"# yaml-language-server: $schema={schema.as_uri()}"
     yield "# Fill in each line marked CHOOSE: these are never guessed. Then run `reportgen check` on it."
@@ -137,11 +96,10 @@ def _lines(paths: list[Path], tables: list[Table], reading: Reading, folder: Pat
     yield ""
     trial = profiles["STUDYID"].levels if "STUDYID" in profiles else []
     title = f"Who benefits from treatment in {trial[0] if len(trial) == 1 else paths[0].stem}?"
-    yield f"title: {_yaml(title)}"
+    yield f"title: {as_yaml(title)}"
     yield _data(files, tables[0], reading)
     is_adam = "USUBJID" in profiles
-    yield f"id: {profiles['USUBJID'].name}" if is_adam else "# id:   # the column that identifies a patient"
-    yield from _where(profiles)
+    yield from _rows(tables, profiles)
     yield ""
     yield from _treatment(profiles, is_adam)
     yield ""
@@ -152,17 +110,18 @@ def _lines(paths: list[Path], tables: list[Table], reading: Reading, folder: Pat
     groups = [profiles[name].name for name in adam.GROUP_COLUMNS if name in profiles]
     yield "# Optional. The report prints every default that is used."
     yield f"# groups: {groups[0] if groups else 'centre'}   # also learn a rule that holds across centres"
-    yield "# missing: {covariates: impute, codes: {COLUMN: [99]}}"
+    yield "# clusters: practice   # patients who were randomised together"
+    yield from _doubts(profiles.values())
     yield "# target: {file: registry.csv}   # the patients that the rule is for"
     yield "# report: {formats: [html, pdf], paper: letter}"
 
 
 def _data(files: list[str], table: Table, reading: Reading) -> str:
     keys = dict(zip(["subjects", "outcomes"] if len(files) == 2 else ["file"], files, strict=True))
-    keys |= {key: _yaml(value) for key, value in reading.model_dump(exclude_none=True).items()}
+    keys |= {key: as_yaml(value) for key, value in reading.model_dump(exclude_none=True).items()}
     others = ""
     if table.sheets and len(files) == 1:
-        keys["sheet"] = _yaml(table.sheets[0])
+        keys["sheet"] = as_yaml(table.sheets[0])
         others = f"   # or {', '.join(table.sheets[1:20])}"
     if len(keys) == 1:
         return f"data: {files[0]}"
@@ -174,19 +133,65 @@ def _relative(path: Path, folder: Path) -> str:
     return (Path(os.path.relpath(path, folder)) if path.drive == folder.drive else path).as_posix()
 
 
-def _where(profiles: dict[str, _Profile]) -> Iterator[str]:
-    parameter = profiles.get("PARAMCD")
-    flags = [profiles[name] for name in adam.POPULATION_FLAGS if name in profiles]
-    if parameter or flags:
+def _rows(tables: list[Table], profiles: dict[str, Profile]) -> Iterator[str]:
+    """The lines that give each patient one row."""
+    table = tables[-1]
+    named = [column for column in table.columns if is_named_as_id(column.name) and len(column.counts) > 1]
+    ids = table.find("USUBJID") or max(named, key=lambda column: len(column.counts), default=None)
+    events = table.find(redcap.EVENT_COLUMN)
+    if events:
+        ids = table.columns[0]  # REDCap's first field
+    yield f"id: {as_yaml(ids.name.strip())}" if ids else "# id:   # the column that identifies a patient"
+    choices = {"PARAMCD": "the endpoint"} if "PARAMCD" in profiles else {}
+    if ids and events and len(ids.counts) < len(ids):
+        yield from _baseline_row(events, ids)
+    elif ids and "AVISIT" in profiles and "CNSR" not in profiles:
+        choices["AVISIT"] = "the outcome's visit"
+    elif ids and not choices and len(ids.counts) < len(ids):
+        telling = telling_columns(table, ids, (ids.counts > 1)[ids.index])
+        choices = {column.name.strip().upper(): "one row for each patient" for column in telling[:1]}
+    flags = [profiles[name] for name in (*adam.POPULATION_FLAGS, "ANL01FL") if name in profiles]
+    if choices or flags:
         yield "where:"
-    if parameter and len(parameter.levels) == 1:
-        yield f"  {parameter.name}: {_yaml(parameter.levels[0])}"
-    elif parameter:
-        yield f"  {parameter.name}:   # CHOOSE the endpoint. {parameter.summary}"
+    for key, what in choices.items():
+        profile = profiles[key]
+        if len(profile.levels) == 1:
+            yield f"  {as_yaml(profile.name)}: {as_yaml(profile.levels[0])}"
+        else:
+            yield f"  {as_yaml(profile.name)}:   # CHOOSE {what}. {profile.summary}"
     yield from (f"  # {flag.name}: Y   # {flag.summary}" for flag in flags)
 
 
-def _treatment(profiles: dict[str, _Profile], is_adam: bool) -> Iterator[str]:
+def _baseline_row(events: Column, ids: Column) -> Iterator[str]:
+    """Patients' first rows are their baseline, which each of a REDCap project's arms names apart."""
+    first = events.index[np.unique(ids.index, return_index=True)[1]]
+    stems = [re.sub(r"_arm_\d+$", "", event) for event in events.spellings]
+    baseline = stems[np.bincount(first).argmax()]
+    early = [as_yaml(event) for event, stem in zip(events.spellings, stems, strict=True) if stem == baseline]
+    later = [as_yaml(event) for event, stem in zip(events.spellings, stems, strict=True) if stem != baseline]
+    yield f"baseline_row: {{{events.name}: [{', '.join(early)}]}}   # it holds the arm and the covariates"
+    yield f"# where: {{{events.name}: [{', '.join(later[:20])}]}}   # if several events have the outcome, keep one"
+
+
+def _doubts(profiles: Collection[Profile]) -> Iterator[str]:
+    """The lines that would settle what `check` is likely to refuse."""
+    coded = [profile for profile in profiles if profile.codes]
+    if coded:
+        yield "# These look like codes for missing. If they are, remove each #. If not, list them under `distinct`."
+        yield "# missing:"
+        yield "#   codes:"
+        yield from (f"#     {as_yaml(profile.name)}: [{', '.join(profile.codes)}]" for profile in coded)
+    else:
+        yield "# missing: {covariates: impute, codes: {COLUMN: [99]}}"
+    if mistyped := [profile for profile in profiles if profile.slips]:
+        yield "# These look like one label spelt two ways. If they are, remove each #. If not, use `distinct`."
+        yield "# value_labels:"
+    for profile in mistyped:
+        pairs = ", ".join(f"{as_yaml(slip)}: {as_yaml(label)}" for slip, label in profile.slips.items())
+        yield f"#   {as_yaml(profile.name)}: {{{pairs}}}"
+
+
+def _treatment(profiles: dict[str, Profile], is_adam: bool) -> Iterator[str]:
     arm = next((profiles[name] for name in adam.ARM_COLUMNS if is_adam and name in profiles), None)
     yield "treatment:"
     if arm:
@@ -198,7 +203,7 @@ def _treatment(profiles: dict[str, _Profile], is_adam: bool) -> Iterator[str]:
     yield "  experimental:   # CHOOSE likewise. Patients in other arms are left out and counted"
 
 
-def _outcome(profiles: dict[str, _Profile]) -> Iterator[str]:
+def _outcome(profiles: dict[str, Profile]) -> Iterator[str]:
     yield "outcome:"
     if "AVAL" in profiles and "CNSR" in profiles:
         units = [as_time_unit(unit) for unit in profiles["AVALU"].levels] if "AVALU" in profiles else []
@@ -216,6 +221,7 @@ def _outcome(profiles: dict[str, _Profile]) -> Iterator[str]:
         )
         yield "  event:   # CHOOSE {COLUMN: VALUES}, or use `censored:` in its place. Candidates:"
         yield from _candidates((p for p in profiles.values() if len(p.levels) >= 2), _EVENT_NAME)
+        yield "  # competing:   # {COLUMN: VALUES} of any event that rules this one out, such as another death"
     if len(units) == 1 and units[0] in DAYS_IN:
         yield f"  unit: {units[0]}   # from AVALU"
     else:
@@ -223,7 +229,7 @@ def _outcome(profiles: dict[str, _Profile]) -> Iterator[str]:
     yield "  horizon:   # CHOOSE the end of the restricted mean: a number in that unit, or such as `2 years`"
 
 
-def _covariates(profiles: dict[str, _Profile], is_adam: bool) -> Iterator[str]:
+def _covariates(profiles: dict[str, Profile], is_adam: bool) -> Iterator[str]:
     yield "covariates:   # CHOOSE by removing the # before a name. Use only what was known before treatment."
     later, unusable = [], []
     for profile in profiles.values():
@@ -232,7 +238,7 @@ def _covariates(profiles: dict[str, _Profile], is_adam: bool) -> Iterator[str]:
         elif not profile.is_usable or (is_adam and adam.is_bookkeeping(profile.name)):
             unusable.append(profile.name)
         else:
-            yield f"  # {_yaml(profile.name)}:   # {profile.summary}"
+            yield f"  # {as_yaml(profile.name)}:   # {profile.summary}"
     for heading, names in (
         ("WARNING: these are the arm, or are recorded after baseline. They would leak into the rule:", later),
         ("Not offered, as they are constant, identifiers, dates or free text:", unusable),

@@ -54,7 +54,7 @@ def _first_alike(columns: Sequence[Column], group: Ints) -> Ints:
 
 
 def is_multiplied(counts: Ints) -> bool:
-    """Coarse rows come in unequal numbers, but these are all even, or all multiples of 3, only if each patient has several."""
+    """Coarse rows come in unequal numbers, which share a factor only if each patient has that many rows."""
     counts = counts[counts > 0]
     return bool(len(counts) >= _MANY_KINDS and np.gcd.reduce(counts) > 1 and len(np.unique(counts)) > 2)
 

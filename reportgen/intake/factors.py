@@ -61,12 +61,16 @@ def shareable(column: Column, named: Sequence[str] = ()) -> Bools:
     return np.asarray(is_common | (column.match(named) >= 0))
 
 
+def is_na_in_doubt(column: Column, factor: Factor) -> bool:
+    return "NA" in factor.levels and not column.na_is_text and not _lists_na(column)
+
+
 def require_plain_labels(column: Column, factor: Factor, faults: Faults) -> None:
     """No level that the study leaves to the data may be a gap in disguise, or a commoner level mistyped."""
     name = column.name.strip()
     spelling = np.zeros(len(factor.levels), dtype=np.intp)
     spelling[factor.index[factor.index >= 0]] = column.index[factor.index >= 0]
-    if "NA" in factor.levels and not column.na_is_text and not _lists_na(column):
+    if is_na_in_doubt(column, factor):
         faults.cells(
             column,
             factor.index == factor.levels.index("NA"),

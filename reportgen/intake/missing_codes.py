@@ -56,7 +56,7 @@ def _at_end(ordered: Floats, sign: int) -> list[float]:
 def _is_count(values: Floats) -> bool:
     """Whole numbers that pile up at zero and trail far above it, so that -1 is no step of their scale."""
     n_zeros = np.count_nonzero(values == 0)
-    is_piled = n_zeros >= max(_FEWEST_VALUES, np.count_nonzero(values == 1))
+    is_piled = n_zeros >= _FEWEST_VALUES and n_zeros >= np.count_nonzero(values == 1)
     return bool(is_piled and values.max() >= 7 and not (values % 1).any())
 
 

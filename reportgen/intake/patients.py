@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import Bools, Ints
+from reportgen.intake import adam
 from reportgen.intake.faults import Faults, cite
 from reportgen.intake.labels import fold, fold_name
 from reportgen.intake.numbers import parse_numbers
@@ -79,19 +80,24 @@ def require_one_row_each(table: Table, id_name: str, faults: Faults) -> bool:
     return True
 
 
-def _how_to_tell_apart(table: Table, ids: Column, repeats: Bools) -> str:
+def telling_columns(table: Table, ids: Column, repeats: Bools) -> list[Column]:
+    """The columns that tell apart the `repeats` of an identifier, the likeliest first."""
     rows = np.flatnonzero(repeats)
     rows = rows[np.argsort(ids.index[rows], kind="stable")[:5_000]]
     patient = ids.index[rows].astype(np.int64)
     telling = []
     for column in table.take(rows).columns:
         n_apart = len(np.unique(patient * len(rows) + column.index))
-        if n_apart > len(np.unique(patient)) and len(column.spellings) <= 50:
-            rank = (fold_name(column.name) != "paramcd", -n_apart, len(column.spellings))
-            telling.append((rank, column))
-    if not telling:
+        if n_apart > len(np.unique(patient)) and len(column.spellings) <= 50 and column.name.strip():
+            is_key = fold_name(column.name) == "paramcd", adam.chooses_rows(column.name)
+            telling.append(((*is_key, n_apart, -len(column.spellings)), column))
+    return [column for _, column in sorted(telling, key=lambda pair: pair[0], reverse=True)]
+
+
+def _how_to_tell_apart(table: Table, ids: Column, repeats: Bools) -> str:
+    columns = telling_columns(table, ids, repeats)
+    if not columns:
         return "Remove the repeated rows, or choose among them with `where`."
-    columns = [column for _, column in sorted(telling, key=lambda pair: pair[0])]
     best = columns[0]
     example = f"{{{best.name}: {best.spellings[0][:60]}}}"
     advice = (
