@@ -7,12 +7,15 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Never
 
 from reportgen.errors import OutputError
 
-REDRAW_SECONDS = 0.1
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
 LOG_SECONDS = 30.0
-BAR_WIDTH = 24
+BAR = "{desc} |{bar:24}| {n:,} of {total:,}, {remaining} left"
 
 
 @contextmanager
@@ -34,31 +37,46 @@ class Console:
         self._quiet = quiet
         self._as_json = as_json
         self._live = sys.stderr is not None and sys.stderr.isatty()
-        self._drawn = 0
+        self._bar: tqdm[Never] | None = None
         self._stage = ""
-        self._stage_started = self._last_told = 0.0
+        self._last_told = 0.0
 
     def progress(self, stage: str, done: int, total: int) -> None:
-        """One live line on a terminal. Elsewhere a line for each stage, and one every half minute."""
-        now = time.monotonic()
-        if stage != self._stage:
-            self._stage, self._stage_started = stage, now
-        elif now - self._last_told < (REDRAW_SECONDS if self._live else LOG_SECONDS):
+        """A bar on a terminal. Elsewhere a line for each stage, and one every half minute."""
+        if self._quiet:
             return
-        self._last_told = now
-        line = stage[:1].upper() + stage[1:]
-        if total > 1:
-            filled = BAR_WIDTH * done // total
-            line += f" [{'#' * filled:-<{BAR_WIDTH}}]" if self._live else ":"
-            line += f" {done:,} of {total:,}"
-            if (elapsed := now - self._stage_started) > 2 and 0 < done < total:
-                line += f", about {elapsed * (total - done) / done:,.0f} s left"
-        if not self._live:
-            self.say(line)
-        elif not self._quiet:
-            line = line[: shutil.get_terminal_size().columns - 1]
-            self._write(line)
-            self._drawn = len(line)
+        is_new, now = stage != self._stage, time.monotonic()
+        self._stage = stage
+        title = stage[:1].upper() + stage[1:]
+        if self._live:
+            self._draw(title, done, total, is_new)
+        elif is_new or now - self._last_told >= LOG_SECONDS:
+            self._last_told = now
+            self.say(f"{title}: {done:,} of {total:,}" if total > 1 else title)
+
+    def _draw(self, title: str, done: int, total: int, is_new: bool) -> None:
+        from tqdm import tqdm
+
+        if is_new or self._bar is None:
+            self._erase()
+            layout = BAR if total > 1 else "{desc}"
+            columns, rows = shutil.get_terminal_size()  # tqdm draws nothing on a terminal that gives no size
+            self._bar = tqdm(
+                desc=title,
+                total=total,
+                initial=done,
+                bar_format=layout,
+                leave=False,
+                miniters=1,
+                ncols=columns - 1,
+                nrows=rows,
+            )
+        self._bar.update(done - self._bar.n)
+
+    def _erase(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+        self._bar = None
 
     def say(self, message: str) -> None:
         if not self._quiet:
@@ -86,10 +104,9 @@ class Console:
         return status
 
     def _write(self, text: str) -> None:
-        erase = f"\r{' ' * self._drawn}\r" if self._drawn else ""
-        self._drawn = 0
+        self._erase()
         # A log that cannot be written must not cost the report.
         if sys.stderr is not None:
             with suppress(OSError):
-                sys.stderr.write(erase + text)
+                sys.stderr.write(text)
                 sys.stderr.flush()

@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -121,13 +122,15 @@ def test_progress_is_one_line_a_stage_or_one_live_line(terminal, monkeypatch):
     stream.isatty = lambda: terminal
     monkeypatch.setattr(sys, "stderr", stream)
     monkeypatch.setattr("time.monotonic", iter(range(1, 100)).__next__)
+    monkeypatch.setattr("tqdm.std.time", iter(range(1, 100)).__next__)
+    monkeypatch.setattr("tqdm.tqdm.monitor_interval", 0)
     console = Console()
     for done in range(11):
         console.progress("Fitting", done, 10)
     console.say("Done")
     if terminal:
         assert stream.getvalue().count("\n") == 1 and stream.getvalue().endswith(" \rDone\n")
-        assert "5 of 10, about 5 s left" in stream.getvalue()
+        assert re.search(r"Fitting \|.{24}\| 5 of 10, \d\d:\d\d left", stream.getvalue())
     else:
         assert stream.getvalue() == "Fitting: 0 of 10\nDone\n"
 

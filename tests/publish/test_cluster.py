@@ -1,10 +1,12 @@
 """A real `dask scheduler` and two workers, all on loopback."""
 
 import json
+import re
 import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +14,15 @@ import reportgen
 from reportgen import cluster
 
 distributed = pytest.importorskip("distributed")
+psutil = pytest.importorskip("psutil")
+
+
+def documented_flags(command):
+    """The manual's flags on where to listen."""
+    manual = (Path(__file__).parents[2] / "docs" / "scheduling.md").read_text(encoding="utf-8")
+    flags = re.search(rf"^dask {command} .*(--host .*) &$", manual, re.MULTILINE)[1].split()
+    assert flags[1] == "127.0.0.1" and flags[-2:] == ["--dashboard-address", "127.0.0.1:0"]
+    return flags
 
 
 @pytest.fixture
@@ -20,8 +31,7 @@ def dask_cluster(tmp_path):
     with ExitStack() as stack:
 
         def start(*arguments):
-            quiet = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-            command = [sys.executable, "-m", "dask", *map(str, arguments), *quiet]
+            command = [sys.executable, "-m", "dask", *map(str, arguments), *documented_flags(arguments[0])]
             process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL))
             stack.callback(process.kill)
             return process
@@ -52,6 +62,9 @@ def test_a_cluster_gives_the_local_results_even_when_a_worker_is_killed(
     real_project, dask_cluster, monkeypatch
 ):
     address, scheduler, workers = dask_cluster
+    for process in (scheduler, *workers):
+        sockets = psutil.Process(process.pid).net_connections()
+        assert {one.laddr.ip for one in sockets if one.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
     real_project.edit(validation={"folds": 3, "repeats": 12})
     local = reportgen.analyze(real_project.study)
     assert reportgen.analyze(real_project.study, scheduler=address) == local

@@ -2,18 +2,19 @@
 
 import io
 import json
-import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
+
+from tests.publish.folders import copy_folder
 
 STORED = Path(__file__).parent / "stored"
 TRIALS = [path.parent.relative_to(STORED).as_posix() for path in sorted(STORED.glob("*/*/study.yaml"))]
 
 
 def copied(name, tmp_path):
-    folder = shutil.copytree(STORED / name, tmp_path / "trial")
+    folder = copy_folder(STORED / name, tmp_path / "trial")
     return folder, folder / "reports" / "run-0002"
 
 

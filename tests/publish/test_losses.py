@@ -1,12 +1,12 @@
 """A later data cut that holds less is refused."""
 
-import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import reportgen
+from tests.publish.folders import copy_folder
 
 
 def change(folder, edit):
@@ -90,7 +90,7 @@ def test_a_secondary_endpoint_may_not_shrink_either(project):
     [(lambda t: t[:170], "fell from 180 to 170"), (lambda t: t.assign(time=t.time * 0.9), "follow-up fell")],
 )
 def test_a_run_of_the_first_release_is_a_baseline_too(cli, tmp_path, edit, loss):
-    folder = shutil.copytree(Path(__file__).parent / "stored/release-1.0.0/groups", tmp_path / "trial")
+    folder = copy_folder(Path(__file__).parent / "stored/release-1.0.0/groups", tmp_path / "trial")
     change(folder, edit)
     outcome = cli("run", folder / "study.yaml")
     assert outcome.status == 3 and loss in outcome.err

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -15,6 +14,7 @@ import pytest
 from reportgen import pipeline
 from reportgen.errors import NotEstimableError
 from reportgen.publish import latest
+from tests.publish.folders import copy_folder
 
 STEPS = [(os, "fsync"), *((Path, name) for name in ("rename", "replace", "symlink_to", "write_bytes"))]
 
@@ -59,7 +59,7 @@ def states_during(project, tmp_path, *command):
     states = []
 
     def copy():
-        states.append(shutil.copytree(project.folder, tmp_path / f"state-{len(states)}", symlinks=True))
+        states.append(copy_folder(project.folder, tmp_path / f"state-{len(states)}"))
 
     with before_each_step(copy):
         assert project.cli(*command).status == 0

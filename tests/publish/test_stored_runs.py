@@ -9,6 +9,7 @@ import pytest
 
 import reportgen
 from reportgen.publish.tolerance import differences
+from tests.publish.folders import copy_folder
 
 
 def change_json(path, **fields):
@@ -70,7 +71,7 @@ def test_a_refit_may_differ_by_rounding_and_by_new_fields_only():
 def test_render_restores_documents_without_the_study_the_data_or_a_fit(project, contents, tmp_path):
     project.run()
     good = contents(project.latest)
-    copy = shutil.copytree(project.latest, tmp_path / "sent")
+    copy = copy_folder(project.latest, tmp_path / "sent")
     shutil.rmtree(project.folder)
     (copy / "report.html").unlink()
     shutil.rmtree(copy / "figures")
@@ -152,7 +153,7 @@ def test_a_manifest_cannot_name_files_outside_its_run(project, name):
 
 def test_a_run_of_the_first_release_still_opens(cli, tmp_path):
     """The stored files are never regenerated after a release. Their documents are left out, to be rebuilt."""
-    run = shutil.copytree(Path(__file__).parent / "stored" / "format-1", tmp_path / "run")
+    run = copy_folder(Path(__file__).parent / "stored" / "format-1", tmp_path / "run")
     assert [cli(*command).status for command in (["render", run], ["verify", run], ["diff", run, run])] == [
         0
     ] * 3
