@@ -1,5 +1,6 @@
-"""The report, drawn from `Results` alone. Nothing here computes a statistic."""
+"""The report, drawn from `Results` alone. Its words are in `templates/`, and nothing here computes a statistic."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,26 +21,28 @@ def require_formats(study: Study) -> None:
         Templates(study.locate(study.report.templates)).check()
 
 
+def require_fonts(study: Study, labels: Iterable[str]) -> None:
+    """Raises StudyError if the PDF would show boxes for the study's words, or for `labels` from its data."""
+    if "pdf" in study.report.formats:
+        from reportgen.report.pdf import require_glyphs
+        from reportgen.report.templating import STYLESHEET, Templates
+
+        report = study.report.model_dump_json(exclude={"templates"})
+        overrides = study.locate(study.report.templates) if study.report.templates else None
+        require_glyphs("".join([study.title, report, *labels]), Templates(overrides).stylesheet(STYLESHEET))
+
+
 def render(results: Results, folder: Path, *, templates: Path | None = None) -> dict[str, float]:
     """Writes the documents, `figures/` and `statistics.csv` into `folder`. Returns seconds by stage.
 
     `templates` is the sponsor's folder or stylesheet. The results' own path to it may no longer hold.
     """
-    from reportgen.report.outline import compose
     from reportgen.report.statistics import write_statistics
-    from reportgen.report.writing import timed, write_document
+    from reportgen.report.text import isolated
+    from reportgen.report.writing import Source, timed, write_document
 
-    seconds: dict[str, float] = {}
-    with timed(seconds, "figures"):
-        document = compose(results)
-    seconds |= write_document(
-        document,
-        folder,
-        results.study.report.formats,
-        template="report.html.j2",
-        context={"results": results},
-        overrides=templates,
-    )
+    source = Source("report.html.j2", {"results": isolated(results)}, templates)
+    seconds = write_document(source, folder, results.study.report.formats)
     with timed(seconds, "statistics"):
         write_statistics(results, folder / "statistics.csv")
     return seconds

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from reportgen.report.blocks import Row, Table
+from reportgen.report.document import Row, Table
 from reportgen.report.typeface import PAGE_WIDTH, text_width, wrap
 
 _PADDING = 9.0  # the cell's 8, and one for rounding

@@ -1,8 +1,15 @@
 """An author's Markdown, and figures, as HTML that loads nothing."""
 
 import base64
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from markupsafe import Markup
+
+_TEXT = re.compile(r"<text ([^>]*)>([^<]*)</text>")
+_NUMBER = r"(-?[\d.]+(?:e-?\d+)?)"
 
 
 def markdown(source: str) -> Markup:
@@ -22,3 +29,42 @@ def markdown(source: str) -> Markup:
 
 def svg_url(svg: str) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+
+
+@dataclass(frozen=True)
+class Label:
+    """A line of a figure's text. Its anchor lies on its baseline, in points from the top left corner."""
+
+    text: str
+    x: float
+    y: float
+    angle: float
+    anchor: str
+    colour: str
+    bold: bool
+
+
+def without_text(svg: str) -> str:
+    return _TEXT.sub("", svg)
+
+
+def texts_of(svg: str) -> Iterator[Label]:
+    """For the PDF to set over the picture.
+
+    WeasyPrint sets a picture's own text a letter at a time, which is slow, and turns Arabic backwards.
+    """
+    for attributes, content in _TEXT.findall(svg):
+        place = re.search(rf'\bx="{_NUMBER}" y="{_NUMBER}"', attributes)
+        place = place or re.search(rf"translate\({_NUMBER} {_NUMBER}", attributes)
+        angle = re.search(rf"rotate\({_NUMBER}", attributes)
+        style = dict(re.findall(r'([\w-]+): ([^;"]+)', attributes))
+        assert place
+        yield Label(
+            text=html.unescape(content),
+            x=float(place[1]),
+            y=float(place[2]),
+            angle=float(angle[1]) if angle else 0.0,
+            anchor=style.get("text-anchor", "start"),
+            colour=style.get("fill", "#000"),
+            bold="font-weight" in style,
+        )

@@ -1,13 +1,31 @@
 """Numbers as they are shown: rounded once, ties away from zero, and never a negative zero."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from decimal import ROUND_HALF_UP, Context, Decimal
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 NE = "NE"
 NOT_APPLICABLE = "–"
 _ROUNDING = Context(prec=700, rounding=ROUND_HALF_UP)  # wide enough for any float
+
+
+class Shown(str):
+    """Text that remembers the unrounded numbers in it, by name, so that a table can become a data frame."""
+
+    numbers: dict[str, float | None]
+
+    def __new__(cls, text: str, **numbers: float | None) -> Self:
+        shown = super().__new__(cls, text)
+        shown.numbers = numbers
+        return shown
+
+
+def compound(layout: str, **parts: Shown) -> Shown:
+    """Several numbers in a cell, such as `compound("{} ({})", value=mean, sd=sd)`. The first names the column."""
+    numbers = {name: part.numbers["value"] for name, part in parts.items()}
+    return Shown(layout.format(*parts.values()), **numbers)
 
 
 class Bounded(Protocol):
@@ -22,13 +40,13 @@ class Estimated(Bounded, Protocol):
     def value(self) -> float | None: ...
 
 
-def fixed(value: float | None, decimals: int, power: int = 0) -> str:
+def fixed(value: float | None, decimals: int, power: int = 0) -> Shown:
     """`value` × 10^`power`, rounded as its shortest decimal form reads: 2.675 is 2.68."""
     if value is None:
-        return NE
+        return Shown(NE, value=None)
     exact = Decimal(repr(float(value))).scaleb(power)
     rounded = exact.quantize(Decimal(1).scaleb(-decimals), context=_ROUNDING)
-    return f"{'−' if rounded < 0 else ''}{rounded.copy_abs():,f}"
+    return Shown(f"{'−' if rounded < 0 else ''}{rounded.copy_abs():,f}", value=float(exact))
 
 
 def decimals_for(magnitude: float, digits: int) -> int:
@@ -36,48 +54,52 @@ def decimals_for(magnitude: float, digits: int) -> int:
     return max(0, digits - 1 - math.floor(math.log10(abs(magnitude)))) if magnitude else 0
 
 
-def significant(value: float | None, digits: int = 3) -> str:
+def significant(value: float | None, digits: int = 3) -> Shown:
     """At least `digits` significant digits. Whole digits are never dropped."""
-    if value is None:
-        return NE
-    if 0 < abs(value) < 1e-4:
+    if value is not None and 0 < abs(value) < 1e-4:
         power = decimals_for(value, 1)
-        return f"{fixed(value, digits - 1, power)}e−{power}"
-    return fixed(value, decimals_for(value, digits))
+        return Shown(f"{fixed(value, digits - 1, power)}e−{power}", value=value)
+    return fixed(value, decimals_for(value or 0, digits))
 
 
-def plain(value: float, digits: int = 6) -> str:
+def plain(value: float, digits: int = 6) -> Shown:
     """A setting or a datum, without trailing zeros."""
     text = fixed(value, decimals_for(value, digits))
-    return text.rstrip("0").rstrip(".") if "." in text else text
+    return Shown(text.rstrip("0").rstrip(".") if "." in text else text, value=value)
 
 
-def count(n: int | None) -> str:
-    return NE if n is None else f"{n:,}"
+def count(n: int | None) -> Shown:
+    return Shown(NE if n is None else f"{n:,}", value=n)
 
 
 def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
-def percent(share: float | None, decimals: int = 1) -> str:
+def percent(share: float | None, decimals: int = 1) -> Shown:
     """A share. It reads 0% or 100% only when it is none or all."""
-    if share is None:
-        return NE
     text, step = fixed(share, decimals, power=2), 10.0**-decimals
+    if share is None:
+        return text
     if 0 < share < 1 and text == fixed(0, decimals):
-        return f"<{fixed(step, decimals)}%"
+        return Shown(f"<{fixed(step, decimals)}%", **text.numbers)
     if 0 < share < 1 and text == fixed(100, decimals):
-        return f">{fixed(100 - step, decimals)}%"
-    return f"{text}%"
+        return Shown(f">{fixed(100 - step, decimals)}%", **text.numbers)
+    return Shown(f"{text}%", **text.numbers)
 
 
-def count_of(n: int | None, total: int) -> str:
-    return f"{n:,} ({percent(n / total)})" if n and total else count(n)
+def count_of(n: int | None, total: int) -> Shown:
+    if n and total:
+        return compound("{} ({})", value=count(n), percent=percent(n / total))
+    return Shown(count(n), value=n, percent=n)
 
 
-def p_value(p: float | None) -> str:
-    return "<0.001" if p is not None and p < 0.001 else fixed(p, 3)
+def counts_of(counts: Iterable[int | None], totals: Iterable[int]) -> list[Shown]:
+    return [count_of(n, total) for n, total in zip(counts, totals, strict=True)]
+
+
+def p_value(p: float | None) -> Shown:
+    return Shown("<0.001", value=p) if p is not None and p < 0.001 else fixed(p, 3)
 
 
 def p_phrase(p: float) -> str:
@@ -91,16 +113,33 @@ class Scale:
     decimals: int
     power: int = 0
 
-    def __call__(self, value: float | None) -> str:
+    def __call__(self, value: float | None) -> Shown:
         return fixed(value, self.decimals, self.power)
 
-    def interval(self, bounds: Bounded) -> str:
-        if bounds.lower is None and bounds.upper is None:
-            return NE
-        return f"{self(bounds.lower)} to {self(bounds.upper)}"
+    def interval(self, bounds: Bounded) -> Shown:
+        layout = NE if bounds.lower is None and bounds.upper is None else "{} to {}"
+        return compound(layout, lower=self(bounds.lower), upper=self(bounds.upper))
 
-    def estimate(self, estimate: Estimated) -> str:
-        return NE if estimate.value is None else f"{self(estimate.value)} ({self.interval(estimate)})"
+    def estimate(self, estimate: Estimated | None) -> Shown:
+        if estimate is None or (estimate.value is None and estimate.lower is None):
+            return self(None)
+        value, interval = self(estimate.value), self.interval(estimate)
+        text = value if interval == NE else f"{value} ({interval})"
+        return Shown(text, **value.numbers, **interval.numbers)
+
+    def with_error(self, estimate: Any) -> Shown:
+        """The space is unbreakable, to keep a figure and its error on one line."""
+        layout = NE if estimate.value is None else "{}\xa0({})"
+        return compound(layout, value=self(estimate.value), se=self(estimate.se))
+
+    def mean_and_sd(self, summary: Any) -> Shown:
+        return compound(NE if summary.mean is None else "{} ({})", value=self(summary.mean), sd=self(summary.sd))
+
+    def quartiles(self, summary: Any) -> Shown:
+        if not summary or not summary.quartiles:
+            return self(None)
+        first, median, third = map(self, summary.quartiles)
+        return compound("{} ({}, {})", value=median, Q1=first, Q3=third)
 
     def telling_apart(self, *pairs: tuple[float | None, float | None]) -> Self:
         """This scale, with up to three more decimals where the two numbers of a pair would read alike."""
@@ -109,3 +148,23 @@ class Scale:
             if all(a == b or finer(a) != finer(b) for a, b in pairs):
                 return finer
         return self
+
+    def around(self, bounds: Bounded, *marks: float | None) -> Self:
+        """Fine enough that a bound on which a conclusion turns never reads as the mark that it passes."""
+        return self.telling_apart(*((end, mark) for end in (bounds.lower, bounds.upper) for mark in marks))
+
+
+def outcome_scale(kind: str, errors: Iterable[float | None]) -> Scale:
+    """Percentages to one decimal; anything else to the second digit of the largest standard error."""
+    if kind == "binary":
+        return Scale(1, power=2)
+    return Scale(decimals_for(max(filter(None, errors), default=0.1), 2))
+
+
+def quartile_scale(summaries: Iterable[Any]) -> Scale:
+    """Whole numbers stay whole. Others show the gaps between the quartiles, however far a tail stretches the SD."""
+    quartiles = [one.quartiles for one in summaries if one.quartiles]
+    if all(value.is_integer() for own in quartiles for value in own):
+        return Scale(0)
+    first, median, third = quartiles[-1]
+    return Scale(decimals_for(min(filter(None, (median - first, third - median)), default=median), 2))

@@ -1,35 +1,50 @@
 """The templates, and a sponsor's overrides of them."""
 
+import inspect
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from jinja2 import (
     BaseLoader,
     ChoiceLoader,
+    FileSystemBytecodeCache,
     FileSystemLoader,
     PrefixLoader,
     StrictUndefined,
     TemplateNotFound,
     nodes,
+    pass_context,
 )
+from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import BaseModel
 
+from reportgen.contracts import durations
+from reportgen.contracts.base import Estimate
+from reportgen.contracts.forms import DAYS_IN
 from reportgen.errors import StudyError
-from reportgen.report import markup, numbers
+from reportgen.report import markup, numbers, selection, text
+from reportgen.report.columns import slices
+from reportgen.report.document import title_block
 from reportgen.resources import shipped_folder
+from reportgen.version import __version__
 
 STYLESHEET = "custom.css"
-_OVERRIDABLE = (
-    STYLESHEET,
-    "report.html.j2",
-    "page.html.j2",
-    "blocks.html.j2",
-    "common.css",
-    "screen.css",
-    "print.css",
+_TITLED = ("section", "table", "figure")
+_FILTERS = {
+    name: function
+    for module in (markup, numbers, selection, text)
+    for name, function in inspect.getmembers(module, inspect.isfunction)
+    if function.__module__ == module.__name__ and not name.startswith("_")
+}
+"""Each public function of these modules is a filter."""
+_FUNCTIONS: tuple[Any, ...] = (
+    *(Estimate, numbers.Scale, numbers.compound, numbers.decimals_for, numbers.outcome_scale),
+    *(numbers.quartile_scale, durations.converted, durations.natural_unit, slices, zip),
 )
 
 
@@ -42,12 +57,18 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         )
 
 
+@pass_context
+def _through(context: Context, values: Iterable[Any], function: Callable[..., Any], *more: Any) -> list[Any]:
+    """Like `map`, but through a macro or a scale."""
+    return [context.environment.call(context, function, value, *more) for value in values]  # type: ignore[attr-defined]
+
+
 class Templates:
     """The built-in templates, behind those of `overrides`: a folder, or a single stylesheet."""
 
     def __init__(self, overrides: Path | None = None) -> None:
         self._overrides = overrides
-        built_in = FileSystemLoader(shipped_folder("templates"))
+        self._built_in = built_in = FileSystemLoader(shipped_folder("templates"))
         loaders: list[BaseLoader] = [PrefixLoader({"reportgen": built_in}), built_in]
         if overrides and overrides.is_dir():
             loaders.insert(1, FileSystemLoader(overrides, encoding="utf-8-sig"))
@@ -57,15 +78,15 @@ class Templates:
             undefined=StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
+            extensions=["jinja2.ext.do"],
+            auto_reload=False,
+            # Compiling the templates takes ten times as long as running them.
+            bytecode_cache=FileSystemBytecodeCache(pattern=f"reportgen-{__version__}-%s.cache"),
         )
-        self._environment.filters.update(
-            markdown=markup.markdown,
-            svg_url=markup.svg_url,
-            fixed=numbers.fixed,
-            percent=numbers.percent,
-            p_value=numbers.p_value,
-        )
-        self._environment.globals["stylesheet"] = self._stylesheet
+        self._environment.filters.update(_FILTERS, through=_through)
+        self._environment.globals.update({function.__name__: function for function in _FUNCTIONS})
+        self._environment.globals.update(DAYS_IN=DAYS_IN, NE=numbers.NE, DASH=numbers.NOT_APPLICABLE)
+        self._environment.globals["stylesheet"] = self.stylesheet
 
     def check(self) -> None:
         """Refuses overrides that are absent, would be ignored, or do not parse."""
@@ -73,38 +94,57 @@ class Templates:
             return
         if not path.is_dir() and not (path.is_file() and path.suffix.lower() == ".css"):
             raise StudyError(f"report.templates: {path} is neither a folder nor a .css file.")
-        if path.is_dir() and not any((path / name).is_file() for name in _OVERRIDABLE):
-            raise StudyError(f"report.templates: {path} holds none of {', '.join(_OVERRIDABLE)}.")
+        theirs = [name for name in self._built_in.list_templates() if (path / name).is_file()]
+        if path.is_dir() and not theirs:
+            raise StudyError(
+                f"report.templates: {path} holds none of {STYLESHEET}, report.html.j2, "
+                "or another file that is named as a built-in template is."
+            )
         with self._blaming_overrides():
-            self._stylesheet(STYLESHEET)
-            for file in sorted(path.glob("*.j2")):
-                self._environment.get_template(file.name)
-            if (path / "report.html.j2").is_file():
-                self._check_block_names()
+            self.stylesheet(STYLESHEET)
+            for name in theirs:
+                if name.endswith(".j2"):
+                    self._environment.get_template(name)
+                    self._check_block_names(name)
 
     def render(self, name: str, context: Mapping[str, object]) -> str:
         with self._blaming_overrides():
             return self._environment.get_template(name).render(context)
 
-    def _check_block_names(self) -> None:
+    def _check_block_names(self, name: str) -> None:
         """Jinja ignores a block that the parent lacks, so a misspelt name would silently change nothing."""
-        tree = self._environment.parse(self._source("report.html.j2"))
+        tree = self._environment.parse(self._source(name))
         if tree.find(nodes.Extends) is None:
             return
-        parents = ("reportgen/report.html.j2", "page.html.j2")
-        known = {block for name in parents for block in self._environment.get_template(name).blocks}
+        known = self.block_names() if name == "report.html.j2" else self._blocks_of(f"reportgen/{name}")
+        known |= self._blocks_of("page.html.j2")
         for node in tree.body:
             if isinstance(node, nodes.Block) and node.name not in known:
+                nearest = get_close_matches(node.name, sorted(known), n=3, cutoff=0)
                 raise StudyError(
-                    f"report.templates: report.html.j2, line {node.lineno}: there is no block named "
-                    f"'{node.name}'. The blocks are {', '.join(sorted(known))}."
+                    f"report.templates: {name}, line {node.lineno}: there is no block named "
+                    f"'{node.name}'. The nearest are {', '.join(nearest) or 'none'}."
                 )
+
+    def block_names(self) -> set[str]:
+        """What report.html.j2 can override: the page's parts, each section and sentence, and each title."""
+        files = [name for name in self._built_in.list_templates() if name.startswith("sections/")]
+        names = {Path(name).name.split(".")[0] for name in files}
+        for name in ("page.html.j2", "report.html.j2", *files):
+            names |= self._blocks_of(f"reportgen/{name}")
+            for call in self._environment.parse(self._source(f"reportgen/{name}")).find_all(nodes.Call):
+                if getattr(call.node, "name", None) in _TITLED and isinstance(call.args[0], nodes.Const):
+                    names.add(title_block(call.args[0].value))
+        return names
+
+    def _blocks_of(self, name: str) -> set[str]:
+        return set(self._environment.get_template(name).blocks)
 
     def _source(self, name: str) -> str:
         assert self._environment.loader
         return self._environment.loader.get_source(self._environment, name)[0]
 
-    def _stylesheet(self, name: str) -> str:
+    def stylesheet(self, name: str) -> str:
         """As it is written: CSS is not run through Jinja, for which `{#` opens a comment."""
         if name == STYLESHEET and self._overrides and self._overrides.is_file():
             return self._overrides.read_text(encoding="utf-8-sig")
@@ -122,7 +162,7 @@ class Templates:
             folder = self._overrides.resolve()
             theirs = [frame for frame in frames if Path(frame.filename).resolve().is_relative_to(folder)]
             place = (
-                f"{Path(theirs[-1].filename).name}, line {theirs[-1].lineno}" if theirs else self._overrides
+                f"{Path(theirs[-1].filename).resolve().relative_to(folder).as_posix()}, line {theirs[-1].lineno}" if theirs else self._overrides
             )
             problem = str(error)
             if isinstance(error, TemplateNotFound):

@@ -1,4 +1,4 @@
-"""A document's files: HTML, PDF, tables for Word, and each figure."""
+"""A document's files: HTML, PDF, Word, and each figure."""
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -8,11 +8,13 @@ from time import perf_counter
 from typing import Literal
 
 from reportgen.contracts.study_report import Format
-from reportgen.report.blocks import Document, Figure
-from reportgen.report.columns import slices
+from reportgen.report.document import Document, Figure
 from reportgen.report.pdf import write_pdf
 from reportgen.report.templating import Templates
-from reportgen.report.typeface import printable
+from reportgen.report.text import printable
+
+type Medium = Literal["screen", "print", "none"]
+"""With `none`, tables and figures are declared, but neither laid out nor drawn."""
 
 
 @contextmanager
@@ -22,53 +24,51 @@ def timed(seconds: dict[str, float], stage: str) -> Iterator[None]:
     seconds[stage] = seconds.get(stage, 0.0) + perf_counter() - start
 
 
-def page_source(
-    document: Document,
-    medium: Literal["screen", "print"],
-    templates: Templates,
-    template: str = "page.html.j2",
-    context: Mapping[str, object] | None = None,
-) -> str:
-    names = {"document": document, "medium": medium, "slices": slices, **(context or {})}
-    return printable(templates.render(template, names))
+class Source:
+    """A template with its variables, which gives the document for each medium."""
+
+    def __init__(self, template: str, variables: Mapping[str, object], overrides: Path | None = None) -> None:
+        self._templates = Templates(overrides)
+        self._templates.check()
+        self._template = template
+        self._variables = variables
+        self.figures: dict[str, Figure] = {}
+
+    def compose(self, medium: Medium) -> tuple[Document, str]:
+        """The document's parts, and its HTML."""
+        document = Document(self.figures)
+        variables = {**self._variables, "document": document, "medium": medium}
+        return document, printable(self._templates.render(self._template, variables))
 
 
 def _described(figure: Figure, drawing: str) -> str:
     """On its own, a drawing carries its title and text alternative."""
     opening, rest = drawing.split(">", 1)
-    title, description = escape(f"Figure {figure.number}. {figure.title}"), escape(figure.description)
+    title, description = escape(figure.title), escape(figure.description)
     return printable(f"{opening}>\n<title>{title}</title>\n<desc>{description}</desc>{rest}")
 
 
-def write_document(
-    document: Document,
-    folder: Path,
-    formats: Collection[Format],
-    *,
-    template: str = "page.html.j2",
-    context: Mapping[str, object] | None = None,
-    overrides: Path | None = None,
-) -> dict[str, float]:
-    """Writes figures/ and, as asked, report.html, report.pdf and tables.docx. Returns seconds by stage."""
+def write_document(source: Source, folder: Path, formats: Collection[Format]) -> dict[str, float]:
+    """Writes figures/ and the documents of each format. Returns seconds by stage."""
     seconds: dict[str, float] = {}
-    templates = Templates(overrides)
-    templates.check()
     folder.mkdir(parents=True, exist_ok=True)
-    for figure in document.figures:
+    if "html" in formats:
+        with timed(seconds, "html"):
+            (folder / "report.html").write_bytes(source.compose("screen")[1].encode())
+    if {"pdf", "docx"} & set(formats):
+        with timed(seconds, "pdf" if "pdf" in formats else "docx"):
+            document, html = source.compose("print")
+    if "pdf" in formats:
+        with timed(seconds, "pdf"):
+            write_pdf(html, folder / "report.pdf")
+    if "docx" in formats:
+        with timed(seconds, "docx"):
+            from reportgen.report.word import write_word
+
+            write_word(document, html, folder)
+    for figure in source.figures.values():
         (folder / "figures").mkdir(exist_ok=True)
         for part, drawing in enumerate(figure.drawings, start=1):
             name = figure.key if len(figure.drawings) == 1 else f"{figure.key}-part-{part}"
             (folder / "figures" / f"{name}.svg").write_bytes(_described(figure, drawing).encode())
-    if "html" in formats:
-        with timed(seconds, "html"):
-            html = page_source(document, "screen", templates, template, context)
-            (folder / "report.html").write_bytes(html.encode())
-    if "pdf" in formats:
-        with timed(seconds, "pdf"):
-            write_pdf(page_source(document, "print", templates, template, context), folder / "report.pdf")
-    if "docx" in formats:
-        with timed(seconds, "docx"):
-            from reportgen.report.word import write_tables
-
-            write_tables(document, folder / "tables.docx")
     return seconds

@@ -1,60 +1,44 @@
-"""The flow of patients, from the rows read to each arm."""
+"""The flow of patients, from the rows read to each arm. It has no axes, so its boxes are placed by hand."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from reportgen.report.canvas import LINE, MUTED, RULE, TINT, Canvas, Pen
+from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
+from matplotlib.transforms import Affine2D
+
+from reportgen.report.style import LINE, MUTED, RULE, TINT, Drawing
 from reportgen.report.typeface import PAGE_WIDTH, wrap
 
-_CONNECTOR = Pen(MUTED, 0.8)
 _PADDING = 4.0
-_GAP = 10.0
-_TRUNK_WIDTH = 150.0
+_GAP = 5.0
+_TRUNK = 60.0
+_BRANCH = 100.0
 
 
-def flow(read: str, exclusions: Sequence[str], analysed: str, arms: Sequence[Sequence[str]]) -> list[str]:
-    """Each box's first line is its title."""
-    canvas, trunk = Canvas(), 1 + _TRUNK_WIDTH / 2
-    top = _box(canvas, 1, 1, _TRUNK_WIDTH, [read])
-    side = _TRUNK_WIDTH + 40
-    bottom = _box(canvas, side, top - 6, PAGE_WIDTH - 1 - side, exclusions, fill="white")
-    strokes = [[(trunk, top), (trunk, bottom + 4)], [(trunk, top + 5), (side, top + 5)]]
-    top = _box(canvas, 1, bottom + 4, _TRUNK_WIDTH, [analysed])
-    if len(arms) > 4:
-        for lines in arms:
-            strokes.append([(trunk, top), (trunk, top + 15), (side, top + 15)])
-            bottom = _box(canvas, side, top + 5, PAGE_WIDTH - 1 - side, [lines[0], ", ".join(lines[1:])])
-            if lines is not arms[-1]:
-                strokes.append([(trunk, top + 15), (trunk, bottom)])
-            top = bottom
-    else:
-        width = (PAGE_WIDTH - 2 - _GAP * (len(arms) - 1)) / len(arms)
-        least = max(_height(lines, width) for lines in arms)
-        for index, lines in enumerate(arms):
-            left = 1 + index * (width + _GAP)
-            centre = left + width / 2
-            strokes.append([(trunk, top), (trunk, top + 8), (centre, top + 8), (centre, top + 16)])
-            bottom = _box(canvas, left, top + 16, width, lines, least=least)
-    canvas.lines(strokes, _CONNECTOR)
-    return [canvas.svg(bottom)]
+@dataclass(frozen=True)
+class Item:
+    title: str
+    lines: Sequence[str] = ()
+    aside: bool = False
+    """Whether it branches off the trunk, as exclusions and arms do."""
 
 
-def _height(lines: Sequence[str], width: float) -> float:
-    wrapped = sum(len(wrap(line, width - 4 * _PADDING, index == 0)) for index, line in enumerate(lines))
-    return 2 * _PADDING + LINE * wrapped
-
-
-def _box(
-    canvas: Canvas,
-    left: float,
-    top: float,
-    width: float,
-    lines: Sequence[str],
-    fill: str = TINT,
-    least: float = 0,
-) -> float:
-    bottom = top + max(least, _height(lines, width))
-    canvas.box(left, top, left + width, bottom, fill, edge=RULE)
-    y = top + _PADDING
-    for index, line in enumerate(lines):
-        y = canvas.paragraph(left + 2 * _PADDING, y, line, width - 4 * _PADDING, bold=index == 0)
-    return bottom
+def draw(items: Sequence[Item], _room: float) -> Iterator[Drawing]:
+    width = PAGE_WIDTH - _BRANCH - 1
+    titles = [wrap(item.title, width - 4 * _PADDING, bold=True) for item in items]
+    bodies = [[part for line in item.lines for part in wrap(line, width - 4 * _PADDING)] for item in items]
+    heights = [2 * _PADDING + LINE * len(title + body) for title, body in zip(titles, bodies, strict=True)]
+    drawing, top, middle = Drawing(sum(heights) + _GAP * len(items)), 1.0, 0.0
+    points = Affine2D().scale(1 / PAGE_WIDTH, -1 / drawing.height).translate(0, 1) + drawing.transFigure
+    connector = {"color": MUTED, "linewidth": 0.8, "transform": points, "zorder": 0}
+    for item, title, body, height in zip(items, titles, bodies, heights, strict=True):
+        left, middle = _BRANCH if item.aside else 1.0, top + height / 2
+        box = Rectangle((left, top), width if item.aside else width / 2, height, transform=points)
+        box.set(facecolor="white" if item.aside else TINT, edgecolor=RULE, linewidth=0.6)
+        drawing.add_artist(box)
+        drawing.add_artist(Line2D([_TRUNK, _TRUNK, left], [_PADDING, middle, middle], **connector))  # type: ignore[arg-type]
+        drawing.write(left + 2 * _PADDING, top + _PADDING, title, weight="bold")
+        drawing.write(left + 2 * _PADDING, top + _PADDING + LINE * len(title), body)
+        top += height + _GAP
+    yield drawing

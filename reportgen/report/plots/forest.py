@@ -1,129 +1,174 @@
-"""Forest plots: a label, an interval and its figures on each row."""
+"""Forest plots and bar charts: a label, an interval and its figures on each row."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from matplotlib.axes import Axes
+
 from reportgen.contracts.base import Estimate
-from reportgen.report.canvas import (
-    GRIDLINE,
-    HAIRLINE,
+from reportgen.report.numbers import Scale
+from reportgen.report.style import (
+    ACCENT,
+    GUIDE,
+    INK,
     LINE,
     MUTED,
-    REFERENCE,
-    TALLEST,
-    TINT,
-    Axis,
-    Canvas,
+    RULE,
+    TICKS,
+    Drawing,
+    label_x,
+    numbered,
+    pen,
+    text_height,
 )
-from reportgen.report.numbers import Scale
-from reportgen.report.typeface import PAGE_WIDTH, SIZE, text_width, wrap
+from reportgen.report.typeface import PAGE_WIDTH, text_width, wrap
 
-_PADDING = 2.0
+_GAP = 10.0
 _INDENT = 9.0
-_NARROWEST_PLOT = 125.0
-_HEADING_WIDTH = PAGE_WIDTH - 2 * _PADDING
-_ROOM = TALLEST - 55
+_NARROWEST_PLOT = 115.0
+_NARROWEST_LABELS = 60.0
 
 
 @dataclass(frozen=True)
-class Entry:
+class Item:
     label: str
     estimate: Estimate
     group: str = ""
-    """A heading, shown above the first of the entries that share it."""
-    detail: str = ""
-    """A short column after the label, such as the number of patients."""
+    """A heading, shown above the first of the items that share it."""
+    before: Sequence[str] = ()
+    """Short columns between the label and the plot, such as the number of patients."""
+    after: Sequence[str] = ()
+    """Columns after the estimate's own figures."""
     strong: bool = False
+    shadow: Estimate | None = None
+    """A second estimate, such as a shrunken one, drawn hollow."""
+    bar: int | None = None
+    """Draws a bar from zero, in this arm's colour."""
 
 
-def forest(
-    entries: Sequence[Entry],
-    scale: Scale,
-    headers: tuple[str, str, str],
-    axis_label: str,
+def draw(
+    items: Sequence[Item],
+    room: float,
     *,
+    scale: Scale,
+    headers: Sequence[str],
+    axis: str,
     reference: float = 0.0,
     guide: float | None = None,
-) -> list[str]:
-    """`headers` name the label, detail and figures. `reference` is a solid line, and `guide` is dashed."""
-    figures = max(
-        text_width(headers[2], True), *(text_width(scale.estimate(e.estimate), e.strong) for e in entries)
-    )
-    details = max(text_width(headers[1], True), *(text_width(e.detail, e.strong) for e in entries))
-    labels = max(text_width(headers[0], True), *(text_width(e.label, e.strong) + _INDENT for e in entries))
-    labels = min(max(labels + 1, 125), PAGE_WIDTH - figures - details - _NARROWEST_PLOT - 36)
-    factor = 10**scale.power
-    ends = [
-        factor * value
-        for entry in entries
-        for value in (entry.estimate.value, entry.estimate.lower, entry.estimate.upper, reference, guide)
-        if value is not None
+) -> Iterator[Drawing]:
+    """`headers` name the label, `before`, the figures and `after`. `reference` is solid, and `guide` dashed."""
+    cells = [[*item.before, scale.estimate(item.estimate), *item.after] for item in items]
+    widths = [
+        _GAP + max(_width(header, True), *(_width(row[at], item.strong) for item, row in zip(items, cells, strict=True)))
+        for at, header in enumerate(headers[1:])
     ]
-    axis = Axis.spanning(ends, labels + details + 22, PAGE_WIDTH - figures - 14)
-    drawings = []
-    for page in _pages(entries, labels):
-        canvas = Canvas()
-        canvas.text(_PADDING, SIZE + 1, headers[0], bold=True)
-        canvas.text(labels + details + 10, SIZE + 1, headers[1], "right", bold=True)
-        canvas.text(PAGE_WIDTH - _PADDING, SIZE + 1, headers[2], "right", bold=True)
-        top = LINE + 4
-        canvas.lines([[(0, top), (PAGE_WIDTH, top)]], HAIRLINE)
-        rows: list[tuple[Entry, float]] = []
-        rules, breaks = [], [top]  # the vertical lines stop and start again at the breaks
-        for group, members in groupby(page, lambda entry: entry.group):
-            if rows:
-                rules.append([(0.0, top), (PAGE_WIDTH, top)])
-            if group:
-                below = canvas.paragraph(_PADDING, top + _PADDING, group, _HEADING_WIDTH, bold=True)
-                breaks += [top, below] if _PADDING + text_width(group, bold=True) > axis.start else []
-                top = below
-            for entry in members:
-                bottom, indent = top + _height(entry, labels), _INDENT * bool(group)
-                if entry.strong:
-                    canvas.box(0, top + 0.4, PAGE_WIDTH, bottom, TINT)
-                canvas.paragraph(_PADDING + indent, top + 1, entry.label, labels - indent, bold=entry.strong)
-                middle, shown = (top + bottom) / 2, scale.estimate(entry.estimate)
-                canvas.text(labels + details + 10, middle + 3.2, entry.detail, "right", colour=MUTED)
-                canvas.text(PAGE_WIDTH - _PADDING, middle + 3.2, shown, "right", bold=entry.strong)
-                rows.append((entry, middle))
-                top = bottom
-        top += 2
-        canvas.lines(rules, GRIDLINE)
-        spans = list(zip(breaks[::2], [*breaks[1::2], top], strict=True))
-        for value, pen in ((reference, HAIRLINE), (guide, REFERENCE)):
-            if value is not None:
-                canvas.lines([[(axis(factor * value), y) for y in span] for span in spans], pen)
-        for strong in (False, True):
-            chosen = [(entry.estimate, y) for entry, y in rows if entry.strong == strong]
-            canvas.intervals(chosen, axis, factor, diamond=strong)
-        drawings.append(canvas.svg(canvas.x_axis(axis, top, axis_label)))
-    return drawings
+    wanted = max(_width(headers[0], True), *(_width(item.label, item.strong) + _INDENT for item in items))
+    labels = max(_NARROWEST_LABELS, min(wanted + 1, PAGE_WIDTH - sum(widths) - _NARROWEST_PLOT - 2 * _GAP))
+    n_before = len(items[0].before)
+    left = labels + sum(widths[:n_before]) + 1.5 * _GAP
+    width = PAGE_WIDTH - labels - sum(widths) - 2 * _GAP
+    edges = [labels + sum(widths[: at + 1]) + (at >= n_before) * (width + 2 * _GAP - 1) for at in range(len(widths))]
+    head = 3 + LINE * max(len(header.split("\n")) for header in headers)
+    axis_width = 2 * min(left + width / 2, PAGE_WIDTH - left - width / 2)
+    foot = TICKS + text_height(axis, axis_width) + 2
+    factor = 10**scale.power
+    ends = [end for item in items for end in _ends(item)] + [reference] + [guide] * (guide is not None)
+    limits = [factor * end for end in ends if end is not None]
+
+    for part in _parts(items, labels, room - head - foot):
+        height = sum(_heights(part, labels)) + 3
+        drawing = Drawing(head + height + foot)
+        for x, header in zip([0, *edges], headers, strict=True):
+            lines = header.split("\n")
+            drawing.write(x, head - 3 - LINE * len(lines), lines, weight="bold", ha="right" if x else "left")
+        top, middles = head, []
+        for index, (item, own) in enumerate(zip(part, _heights(part, labels), strict=True)):
+            heading = _heading(part, index)
+            drawing.write(0, top + 1, heading, weight="bold", zorder=2)
+            indent, weight = _INDENT * bool(item.group), "bold" if item.strong else "normal"
+            lines = wrap(item.label, labels - indent, item.strong)
+            middle = top + (own + LINE * len(heading)) / 2
+            drawing.write(indent, middle - LINE * len(lines) / 2, lines, weight=weight)
+            for at, (x, cell) in enumerate(zip(edges, cells[items.index(item)], strict=True)):
+                colour = MUTED if at < n_before else INK
+                drawing.write(x, middle - LINE / 2, [cell], ha="right", weight=weight, color=colour)
+            middles.append(middle - head)
+            top += own
+        axes = drawing.place(left, head, width, height)
+        axes.update_datalim([(limit, 0) for limit in limits])
+        axes.set(ylim=(height, 0), facecolor="none")
+        axes.yaxis.set_visible(False)
+        axes.spines.left.set_visible(False)
+        axes.axvline(factor * reference, color=RULE, linewidth=0.7, clip_on=False)
+        if guide is not None:
+            axes.axvline(factor * guide, **GUIDE, clip_on=False)
+        _marks(axes, part, middles, factor)
+        numbered(axes.xaxis, 4 if width < 2 * _NARROWEST_PLOT else 6)
+        label_x(axes, axis, axis_width)
+        yield drawing
 
 
-def _height(entry: Entry, labels: float) -> float:
-    return _PADDING + LINE * len(wrap(entry.label, labels - _INDENT * bool(entry.group), entry.strong))
+def _width(text: str, bold: bool) -> float:
+    return max(text_width(line, bold) for line in text.split("\n"))
 
 
-def _pages(entries: Sequence[Entry], labels: float) -> list[list[Entry]]:
-    """Broken between groups, unless one is very tall. The first of several parts is short, to share a page."""
-    units: list[tuple[list[Entry], float]] = []
-    for group, members in groupby(entries, lambda entry: entry.group):
+def _ends(item: Item) -> list[float | None]:
+    return [item.estimate.value, item.estimate.lower, item.estimate.upper, item.shadow and item.shadow.value]
+
+
+def _marks(axes: Axes, items: Sequence[Item], heights: Sequence[float], factor: float) -> None:
+    known = [(item, y) for item, y in zip(items, heights, strict=True) if item.estimate.value is not None]
+    for item, y in known:
+        if item.bar is not None:
+            length = factor * (item.estimate.value or 0)
+            axes.barh(y, length, LINE + 2, color=pen(item.bar)["color"], alpha=0.45, clip_on=False)
+    intervals(axes, [(item.estimate, y) for item, y in known if not item.strong], factor)
+    intervals(axes, [(item.estimate, y) for item, y in known if item.strong], factor, INK, "D")
+    if shadows := [(factor * item.shadow.value, y) for item, y in known if item.shadow and item.shadow.value is not None]:
+        axes.plot(*zip(*shadows, strict=True), "o", color=pen(2)["color"], mfc="white", mew=1, clip_on=False)
+
+
+def intervals(
+    axes: Axes, rows: Sequence[tuple[Estimate, float]], factor: float, colour: str = ACCENT, marker: str = "s"
+) -> None:
+    """Each estimate, times `factor`, as a marker on a horizontal line at its height."""
+    gap = float("nan")
+    spans = [
+        point
+        for one, y in rows
+        if one.lower is not None and one.upper is not None
+        for point in ((factor * one.lower, y), (factor * one.upper, y), (gap, gap))
+    ]
+    if spans:
+        axes.plot(*zip(*spans, strict=True), color=colour, linewidth=1.1, clip_on=False)
+    if points := [(factor * one.value, y) for one, y in rows if one.value is not None]:
+        axes.plot(*zip(*points, strict=True), marker, color=colour, clip_on=False)
+
+
+def _heading(items: Sequence[Item], index: int) -> list[str]:
+    group = items[index].group
+    opens = group and (index == 0 or items[index - 1].group != group)
+    return wrap(group, PAGE_WIDTH, bold=True) if opens else []
+
+
+def _heights(items: Sequence[Item], labels: float) -> list[float]:
+    """Each item's, with that of the heading above it."""
+    return [
+        (1.5 if item.bar is None else 9)
+        + LINE * len(_heading(items, index))
+        + LINE * len(wrap(item.label, labels - _INDENT * bool(item.group), item.strong))
+        for index, item in enumerate(items)
+    ]
+
+
+def _parts(items: Sequence[Item], labels: float, room: float) -> list[list[Item]]:
+    """Broken between groups, unless one is very tall."""
+    parts: list[list[Item]] = [[]]
+    for _, members in groupby(items, lambda item: item.group):
         rows = list(members)
-        heading = _PADDING + LINE * len(wrap(group, _HEADING_WIDTH, bold=True)) if group else 0
-        height = heading + sum(_height(entry, labels) for entry in rows)
-        if group and height < _ROOM / 2:
-            units.append((rows, height))
-        else:
-            units += [([entry], _height(entry, labels) + heading * (entry is rows[0])) for entry in rows]
-    if sum(height for _, height in units) <= _ROOM:
-        return [list(entries)]
-    pages: list[list[Entry]] = [[]]
-    used = 0.6 * _ROOM
-    for rows, height in units:
-        if pages[-1] and used + height > _ROOM:
-            pages.append([])
-            used = 0.0
-        pages[-1] += rows
-        used += height
-    return pages
+        for unit in [rows] if sum(_heights(rows, labels)) < room / 2 else [[item] for item in rows]:
+            if sum(_heights(parts[-1] + unit, labels)) > room:
+                parts.append([])
+            parts[-1] += unit
+    return parts

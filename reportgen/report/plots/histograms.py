@@ -1,33 +1,44 @@
 """A continuous outcome's distribution in each arm, on one axis."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from reportgen.contracts.descriptives import Sample
-from reportgen.report.canvas import INK, MUTED, Axis, Canvas, Pen, pen_for
-from reportgen.report.numbers import count
-from reportgen.report.typeface import PAGE_WIDTH
+import numpy as np
 
-_LABELS = 115.0
+from reportgen.contracts.descriptives import Distribution
+from reportgen.report.style import INK, LINE, TICKS, Drawing, label_x, numbered, pen, text_height
+from reportgen.report.typeface import PAGE_WIDTH, wrap
+
+_LABELS = 125.0
+_ROW = 58.0
 
 
-def histograms(arms: Sequence[Sample], label: str) -> list[str]:
+@dataclass(frozen=True)
+class Item:
+    label: str
+    distribution: Distribution
+    pen: int
+
+
+def draw(items: Sequence[Item], _room: float, *, axis: str) -> Iterator[Drawing]:
     """Bars show each arm's share of patients, on a common scale. Under them lie the quartiles."""
-    shown = [(index, arm, arm.distribution) for index, arm in enumerate(arms) if arm.distribution]
-    x = Axis.spanning(
-        [edge for *_, shape in shown for edge in shape.edges], _LABELS + 10, PAGE_WIDTH - 4, bins=7
-    )
-    tallest = max(max(shape.counts) / arm.n for _, arm, shape in shown)
-    canvas, top, height = Canvas(), 0.0, min(62.0, 300 / len(shown))
-    for index, arm, shape in shown:
-        colour, base = pen_for(index).colour, top + height
-        end = canvas.paragraph(0, top + height / 4, arm.label, _LABELS, bold=True)
-        end = canvas.paragraph(0, end, f"N = {count(arm.n)}", _LABELS, colour=MUTED)
-        outline = [(x(shape.edges[0]), base)]
-        for low, high, n in zip(shape.edges, shape.edges[1:], shape.counts, strict=False):
-            outline += [(x(edge), base - height * n / arm.n / tallest) for edge in (low, high)]
-        canvas.area([*outline, (x(shape.edges[-1]), base)], colour, 0.55, edge=colour)
-        first, median, third = map(x, shape.quartiles)
-        canvas.lines([[(first, base + 6), (third, base + 6)]], Pen(colour, 2.0))
-        canvas.marker(median, base + 6, INK)
-        top = max(end, base + 15)
-    return [canvas.svg(canvas.x_axis(x, top, label))]
+    width = PAGE_WIDTH - _LABELS - 30
+    row = max(_ROW, *(text_height(item.label, _LABELS) for item in items))
+    drawing = Drawing(row * len(items) + TICKS + text_height(axis, width) + 2)
+    axes = drawing.place(_LABELS + 12, 0, width, row * len(items))
+    shares = [np.divide(item.distribution.counts, sum(item.distribution.counts)) for item in items]
+    stretch = 0.75 / max(map(np.max, shares))
+    for index, (item, own) in enumerate(zip(items, shares, strict=True)):
+        colour, base = pen(item.pen)["color"], len(items) - index - 0.8
+        first, median, third = item.distribution.quartiles
+        axes.stairs(base + stretch * own, item.distribution.edges, baseline=base, fill=True, color=colour, alpha=0.6)
+        axes.plot([first, third], [base - 0.1] * 2, color=colour, linewidth=2)
+        axes.plot(median, base - 0.1, "s", color=INK)
+        lines = wrap(item.label, _LABELS)
+        drawing.write(0, row * (index + 0.5) - LINE * len(lines) / 2, lines)
+    axes.set_ylim(0, len(items))
+    axes.yaxis.set_visible(False)
+    axes.spines.left.set_visible(False)
+    numbered(axes.xaxis, 7)
+    label_x(axes, axis, width)
+    yield drawing

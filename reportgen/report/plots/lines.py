@@ -1,113 +1,105 @@
 """Small multiples of lines, with bands or error bars."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from itertools import batched
+from typing import Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from reportgen.contracts.base import Estimate
-from reportgen.report.canvas import ACCENT, LINE, REFERENCE, TALLEST, Axis, Canvas, Pen
 from reportgen.report.numbers import Scale, plain
-from reportgen.report.typeface import PAGE_WIDTH, text_width, wrap
+from reportgen.report.style import (
+    GUIDE,
+    LINE,
+    TICKS,
+    Drawing,
+    key_height,
+    label_x,
+    label_y,
+    numbered,
+    pen,
+    text_height,
+    wrapped,
+)
+from reportgen.report.typeface import PAGE_WIDTH, text_width
 
-Style = Literal["band", "bars", "points"]
-
-_GAP = 16.0
+_GAP = 14.0
+_DODGE = 0.02  # of the axis: how far apart the bars of several series stand
 
 
 @dataclass(frozen=True)
-class Series:
+class Item:
+    """A series. Those with the same `panel` share axes, whose settings come from the first."""
+
+    panel: str
     x: Sequence[float]
-    y: Sequence[float | None]
-    lower: Sequence[float | None] = ()
-    upper: Sequence[float | None] = ()
+    estimates: Sequence[Estimate]
+    x_label: str = ""
+    style: Literal["band", "bars", "points"] = "band"
+    """A line with a band; a line with markers and error bars; or the markers and bars alone."""
+    pen: int = 1
     label: str = ""
     """Labelled series appear in the legend."""
-    pen: Pen = Pen(ACCENT)  # noqa: RUF009
-    style: Style = "band"
-    """A line with a band; a line with markers and error bars; or the markers and bars alone."""
-
-    @classmethod
-    def of(
-        cls, x: Sequence[float], estimates: Sequence[Estimate], scale: Scale, pen: Pen, style: Style = "band"
-    ) -> Self:
-        """The estimates in the units that `scale` shows."""
-
-        def shown(values: Iterable[float | None]) -> list[float | None]:
-            return [None if value is None else value * 10**scale.power for value in values]
-
-        return cls(
-            x,
-            shown(estimate.value for estimate in estimates),
-            shown(estimate.lower for estimate in estimates),
-            shown(estimate.upper for estimate in estimates),
-            pen=pen,
-            style=style,
-        )
-
-
-@dataclass(frozen=True)
-class Panel:
-    title: str
-    x_label: str
-    series: Sequence[Series]
-    reference: float | None = 0.0
+    guide: float | None = None
     """The height of a dashed line."""
-    x_ticks: Sequence[float] = ()
-    y_label: str = ""
+    x_power: int = 0
+    """2 shows shares as percentages."""
+    x_names: Sequence[str] = ()
+    """Names for the ticks, one at each x."""
 
 
-def line_panels(panels: Sequence[Panel], across: int = 2, height: float = 110.0) -> list[str]:
-    """The panels, `across` to a row, in as many drawings as they need pages."""
-    across = min(across, len(panels))
-    width = (PAGE_WIDTH - _GAP * (across - 1)) / across
-    legend = {series.label: series.pen for panel in panels for series in panel.series if series.label}
-    drawings, canvas = [], Canvas()
-    top = canvas.legend(0, list(legend.items())) + 4
-    for first in range(0, len(panels), across):
-        row = panels[first : first + across]
-        titles = LINE * max(len(wrap(panel.title, width, bold=True)) if panel.title else 0 for panel in row)
-        if first and top + titles + height + 50 > TALLEST:
-            drawings.append(canvas.svg(top))
-            canvas = Canvas()
-            top = canvas.legend(0, list(legend.items())) + 4
-        top = 8 + max(
-            _draw(canvas, panel, column * (width + _GAP), top, width, top + titles + 6, height)
-            for column, panel in enumerate(row)
-        )
-    return [*drawings, canvas.svg(top - 8)]
+def draw(
+    items: Sequence[Item], room: float, *, scale: Scale, y_label: str = "", across: int = 2, height: float = 100.0
+) -> Iterator[Drawing]:
+    titles = list(dict.fromkeys(item.panel for item in items))
+    key = {item.label: item.pen for item in items if item.label}
+    across = min(across, len(titles))
+    cell = (PAGE_WIDTH + _GAP) / across
+    reach = max((abs(end or 0) for item in items for one in item.estimates for end in (one.lower, one.upper)), default=0)
+    ticks = 6 + text_width(f"−{plain(reach * 10**scale.power, 2)}0")
+    margin = ticks + text_height(y_label, height + 10)
+    width = cell - _GAP - margin - 12
+    above = 6 + max(text_height(title, width + 12, bold=True) for title in titles)
+    below = TICKS + max(text_height(item.x_label, width + 20) for item in items) + LINE / 2
+    top, row = key_height(list(key)), above + height + below
+    rows = int(min(len(titles), max(1, (room - top) // row)))
+    for part in batched(titles, rows * across, strict=False):
+        drawing = Drawing(top + row * -(-len(part) // across))
+        drawing.key([(Line2D([], [], **pen(index)), label) for label, index in key.items()])
+        for index, title in enumerate(part):
+            own = [item for item in items if item.panel == title]
+            axes = drawing.place(cell * (index % across) + margin, top + row * (index // across) + above, width, height)
+            axes.set_title(wrapped(title, width + 12, bold=True))
+            _panel(axes, own, 10**scale.power)
+            label_x(axes, own[0].x_label, width + 20)
+            label_y(axes, y_label, ticks)
+        yield drawing
 
 
-def _draw(
-    canvas: Canvas, panel: Panel, left: float, top: float, width: float, plot_top: float, height: float
-) -> float:
-    canvas.paragraph(left, top, panel.title, width, bold=True)
-    heights = [value for series in panel.series for value in (*series.y, *series.lower, *series.upper)]
-    y = Axis.spanning([*heights, panel.reference], plot_top + height, plot_top)
-    start = left + 6 + max(text_width(plain(tick)) for tick in y.ticks) + 15 * bool(panel.y_label)
-    places = [*panel.x_ticks, *(value for series in panel.series for value in series.x)]
-    x = Axis.spanning(places, start, left + width - 6)
-    if panel.x_ticks:
-        x = Axis(x.low, x.high, x.start, x.end, panel.x_ticks)
-    canvas.y_axis(y, x.start, x.end, panel.y_label)
-    if panel.reference is not None:
-        canvas.lines([[(x.start, y(panel.reference)), (x.end, y(panel.reference))]], REFERENCE)
-    for series in panel.series:
-        points = [
-            (x(at), y(value)) for at, value in zip(series.x, series.y, strict=True) if value is not None
-        ]
-        spans = [
-            ((x(at), y(low)), (x(at), y(high)))
-            for at, low, high in zip(series.x, series.lower, series.upper, strict=False)
-            if low is not None and high is not None
-        ]
-        if series.style == "band":
-            canvas.area(
-                [low for low, _ in spans] + [high for _, high in spans[::-1]], series.pen.colour, 0.15
-            )
+def _panel(axes: Axes, items: Sequence[Item], factor: float) -> None:
+    first = items[0]
+    for place, item in enumerate(items):
+        x = np.multiply(item.x, 10.0**item.x_power)
+        ends = np.array([(one.value, one.lower, one.upper) for one in item.estimates], float)
+        value, lower, upper = factor * ends.T
+        style = pen(item.pen) if item.label else {"color": pen(item.pen)["color"]}
+        if item.style == "band":
+            axes.fill_between(x, lower, upper, color=style["color"], alpha=0.15, linewidth=0, clip_on=False)
+            axes.plot(x, value, **style, clip_on=False)
         else:
-            canvas.lines(spans, Pen(series.pen.colour, 1.0))
-            for point in points:
-                canvas.marker(*point, series.pen.colour, radius=2.0)
-        if series.style != "points":
-            canvas.lines([points], series.pen)
-    return canvas.x_axis(x, plot_top + height, panel.x_label)
+            x = x + np.ptp(x) * _DODGE * (place - (len(items) - 1) / 2)
+            axes.vlines(x, lower, upper, color=style["color"], linewidth=1, clip_on=False)
+            joined = style | {"linestyle": ""} if item.style == "points" else style
+            axes.plot(x, value, marker="s", **joined, clip_on=False)
+    if first.guide is not None:
+        axes.axhline(factor * first.guide, **GUIDE, clip_on=False)
+    if first.x_names:
+        axes.set_xticks(np.multiply(first.x, 10.0**first.x_power), first.x_names)
+    else:
+        numbered(axes.xaxis, 4)
+    axes.spines.left.set_visible(False)
+    axes.grid(axis="y", clip_on=False)
+    numbered(axes.yaxis, 4)

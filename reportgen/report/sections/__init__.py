@@ -1,1 +1,0 @@
-"""One module for each section of the report. Each turns results into blocks."""

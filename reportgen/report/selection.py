@@ -1,0 +1,81 @@
+"""Picking and lining up parts of the results, where a template's own filters would be obscure."""
+
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import PureWindowsPath
+from typing import Any
+
+from reportgen.contracts.base import Estimate
+from reportgen.contracts.findings import Alternative, Equation, Term
+from reportgen.contracts.groups import GroupModel
+from reportgen.contracts.study import Study
+
+_PATH_KEYS = ("file", "subjects", "outcomes")
+_SHOWN_ELSEWHERE: dict[str, Any] = {
+    "title": True,
+    "output": True,
+    "report": {"templates", "estimand", "interpretation"},
+    "covariates": {"__all__": {"label", "unit"}},
+}
+
+
+def estimate(found: Any) -> Estimate:
+    """A sample's mean, or a verdict's gain, with its interval."""
+    value = found.mean if hasattr(found, "mean") else found.gain
+    return Estimate(value=value, lower=found.lower, upper=found.upper, reason=found.reason)
+
+
+def negated(found: Estimate) -> Estimate:
+    """The same contrast, the other way round."""
+    value, lower, upper = (None if end is None else -end for end in (found.value, found.upper, found.lower))
+    return found.model_copy(update={"value": value, "lower": lower, "upper": upper})
+
+
+def at(values: Any, places: Iterable[Any]) -> list[Any]:
+    return [values[place] for place in places]
+
+
+def largest(sizes: Iterable[float | None], most: int) -> list[int]:
+    """The positions of the `most` that are furthest from zero, in their own order."""
+    ranked = sorted(enumerate(sizes), key=lambda pair: -abs(pair[1] or 0))
+    return sorted(index for index, _ in ranked[:most])
+
+
+def aligned_terms(equations: Sequence[Equation]) -> list[list[Term | None]]:
+    """A row for each term of any equation, with None where an equation lacks it."""
+    by_label = [{(term.covariate, term.label): term for term in equation.terms} for equation in equations]
+    labels = dict.fromkeys(label for terms in sorted(by_label, key=len, reverse=True) for label in terms)
+    return [[terms.get(label) for terms in by_label] for label in labels]
+
+
+def commonly_known(sizes: Iterable[Estimate], models: Sequence[GroupModel]) -> list[float | None]:
+    """Each term's size, or None if most groups cannot estimate it."""
+    return [
+        size.value if 2 * sum(model.slopes[term].value is not None for model in models) >= len(models) else None
+        for term, size in enumerate(sizes)
+    ]
+
+
+def differing_from(alternatives: Sequence[Alternative], gain: float) -> list[Alternative]:
+    """Those whose gain is neither `gain` nor an earlier one's."""
+    kept, seen = [], [gain]
+    for one in alternatives:
+        value = one.gain.value
+        if value is None or not any(math.isclose(value, other, rel_tol=1e-9) for other in seen):
+            kept.append(one)
+            seen.append(math.nan if value is None else value)
+    return kept
+
+
+def resolved(study: Study) -> dict[str, Any]:
+    """The settings that no other section shows, with files by their names alone."""
+    settings = study.model_dump(mode="json", exclude_none=True, exclude=_SHOWN_ELSEWHERE)
+    settings["covariates"] = [{name: keys} if keys else name for name, keys in settings["covariates"].items()]
+    settings["rules"]["compare"] = study.rule_names[1:]
+    return dict(_without_folders(settings))
+
+
+def _without_folders(node: Any, key: str = "") -> Any:
+    if isinstance(node, dict):
+        return {name: _without_folders(child, name) for name, child in node.items()}
+    return PureWindowsPath(node).name if key in _PATH_KEYS and isinstance(node, str) else node
