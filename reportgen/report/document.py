@@ -117,7 +117,9 @@ class Document:
             setattr(self, name, as_text(fact))
 
     @pass_context
-    def section(self, context: Context, key: str, title: str, annex: bool = False, folder: str = "sections") -> None:
+    def section(
+        self, context: Context, key: str, title: str, annex: bool = False, folder: str = "sections"
+    ) -> None:
         """Renders the section's template. The blocks of the template that calls come before its own.
 
         So one file can replace any sentence, or the whole section, and `super()` gives what it replaced.
@@ -161,8 +163,12 @@ class Document:
     ) -> Figure:
         """`body` declares the items, and what it prints are the notes. `options` go to the plot."""
         title = self._titled(key, title)
-        figure = Figure(_for_arm(key, arm), title, as_text(population), as_text(description), plot, as_text(options), [])
-        figure.items += [_plot(plot).Item(*values, **keys) for values, keys in self._fill(figure, "figure", body)]
+        figure = Figure(
+            _for_arm(key, arm), title, as_text(population), as_text(description), plot, as_text(options), []
+        )
+        figure.items += [
+            _plot(plot).Item(*values, **keys) for values, keys in self._fill(figure, "figure", body)
+        ]
         if self.drawn.get(figure.key) != figure:
             self.drawn[figure.key] = figure
         self.figures.append(self.drawn[figure.key])

@@ -133,7 +133,9 @@ class Scale:
         return compound(layout, value=self(estimate.value), se=self(estimate.se))
 
     def mean_and_sd(self, summary: Any) -> Shown:
-        return compound(NE if summary.mean is None else "{} ({})", value=self(summary.mean), sd=self(summary.sd))
+        return compound(
+            NE if summary.mean is None else "{} ({})", value=self(summary.mean), sd=self(summary.sd)
+        )
 
     def quartiles(self, summary: Any) -> Shown:
         if not summary or not summary.quartiles:

@@ -1,6 +1,5 @@
 """HTML to PDF/A-2, by WeasyPrint."""
 
-import gc
 import io
 import logging
 import sys
@@ -67,10 +66,16 @@ def require_glyphs(text: str, stylesheet: str) -> None:
         lay_out(f"<style>{stylesheet}</style><p>{escape(' '.join(characters))}").write_pdf()
     examples: dict[str, str] = {}
     for character in sorted(boxes):
-        script = unicodedata.name(character, "unnamed").split()[0].replace("CJK", "Chinese, Japanese or Korean")
-        examples.setdefault("symbols" if unicodedata.category(character)[0] == "S" else script.title(), character)
+        script = (
+            unicodedata.name(character, "unnamed").split()[0].replace("CJK", "Chinese, Japanese or Korean")
+        )
+        examples.setdefault(
+            "symbols" if unicodedata.category(character)[0] == "S" else script.title(), character
+        )
     if examples:
-        named = "; ".join(f"{script.replace(' Or ', ' or ')} ({one}, U+{ord(one):04X})" for script, one in examples.items())
+        named = "; ".join(
+            f"{script.replace(' Or ', ' or ')} ({one}, U+{ord(one):04X})" for script, one in examples.items()
+        )
         raise StudyError(
             f"The PDF would show boxes, because this machine has no font for: {named}. Install one, such as "
             "Noto Sans for that script (on Debian: fonts-noto-core, fonts-noto-cjk, fonts-noto-color-emoji), "
@@ -80,7 +85,7 @@ def require_glyphs(text: str, stylesheet: str) -> None:
 
 def write_pdf(html: str, path: Path) -> None:
     """PDF/A forbids the box that stands for a missing character, so a PDF with one does not claim to be PDF/A."""
-    with _without_collection(), _noting_boxes() as boxes:
+    with _noting_boxes() as boxes:
         content = lay_out(html).write_pdf(finisher=_finish, **_OPTIONS)
         if boxes:
             content = lay_out(html).write_pdf(finisher=_finish, **_OPTIONS | {"pdf_variant": None})
@@ -103,7 +108,7 @@ def _noting_boxes() -> Iterator[set[str]]:
 
     def note(record: logging.LogRecord) -> bool:
         if is_box := str(record.msg).startswith(".notdef") and isinstance(record.args, tuple):
-            boxes.add(str(record.args[0]))  # type: ignore[index]
+            boxes.add(str(record.args[0]))
         return not is_box
 
     require_pango()
@@ -116,15 +121,3 @@ def _noting_boxes() -> Iterator[set[str]]:
     finally:
         logger.removeFilter(note)
         logger.setLevel(level)
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Layout makes many objects that all live to the end, so searching them for garbage is wasted."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()

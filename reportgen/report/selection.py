@@ -2,8 +2,11 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from pathlib import PureWindowsPath
 from typing import Any
+
+from pydantic import BaseModel
 
 from reportgen.contracts.base import Estimate
 from reportgen.contracts.findings import Alternative, Equation, Term
@@ -14,6 +17,8 @@ _PATH_KEYS = ("file", "subjects", "outcomes")
 _SHOWN_ELSEWHERE: dict[str, Any] = {
     "title": True,
     "output": True,
+    "outcome": {"horizon_as_typed"},
+    "secondary": {"__all__": {"horizon_as_typed"}},
     "report": {"templates", "estimand", "interpretation"},
     "covariates": {"__all__": {"label", "unit"}},
 }
@@ -35,6 +40,20 @@ def at(values: Any, places: Iterable[Any]) -> list[Any]:
     return [values[place] for place in places]
 
 
+def indexed(items: Iterable[Any], *fields: str) -> dict[Any, Any]:
+    """By one field, or by a tuple of several."""
+    return {attrgetter(*fields)(item): item for item in items}
+
+
+def lookup(items: Iterable[Any], key: str, field: str) -> dict[Any, Any]:
+    return dict(map(attrgetter(key, field), items))
+
+
+def given(section: BaseModel, *but: str) -> dict[str, Any]:
+    """The settings that differ from their defaults."""
+    return section.model_dump(mode="json", exclude_defaults=True, exclude=set(but))
+
+
 def largest(sizes: Iterable[float | None], most: int) -> list[int]:
     """The positions of the `most` that are furthest from zero, in their own order."""
     ranked = sorted(enumerate(sizes), key=lambda pair: -abs(pair[1] or 0))
@@ -51,7 +70,9 @@ def aligned_terms(equations: Sequence[Equation]) -> list[list[Term | None]]:
 def commonly_known(sizes: Iterable[Estimate], models: Sequence[GroupModel]) -> list[float | None]:
     """Each term's size, or None if most groups cannot estimate it."""
     return [
-        size.value if 2 * sum(model.slopes[term].value is not None for model in models) >= len(models) else None
+        size.value
+        if 2 * sum(model.slopes[term].value is not None for model in models) >= len(models)
+        else None
         for term, size in enumerate(sizes)
     ]
 

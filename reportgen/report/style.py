@@ -34,7 +34,9 @@ _COLOURS = ("#4d5663", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#
 _DASHES = ((4, 1.6), (), (1, 1.4), (6, 1.5, 1, 1.5), (2.4, 1.2), (8, 2), (4, 1.2, 1, 1.2, 1, 1.2))
 _LEGEND_KEY = 48.0  # points that a legend's entry needs beside its text
 _PRINT_DPI = 220
-_SETTINGS: dict[Any, Any] = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+_SETTINGS: dict[Any, Any] = {
+    key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"
+}
 _SETTINGS |= {
     "svg.fonttype": "none",
     "svg.hashsalt": "reportgen",
@@ -56,7 +58,7 @@ _SETTINGS |= {
     "grid.linewidth": 0.6,
     "legend.frameon": False,
     "legend.borderpad": 0,
-    "legend.borderaxespad": 0,
+    "legend.borderaxespad": 0.25,
     "legend.labelspacing": 0.25,
     "legend.handlelength": 2.4,
     "lines.linewidth": 1.4,
@@ -79,7 +81,9 @@ class Drawing(Figure):
     def place(self, left: float, top: float, width: float, height: float) -> Axes:
         """Axes, by points from the top left corner."""
         bottom = self.height - top - height
-        return self.add_axes((left / PAGE_WIDTH, bottom / self.height, width / PAGE_WIDTH, height / self.height))
+        return self.add_axes(
+            (left / PAGE_WIDTH, bottom / self.height, width / PAGE_WIDTH, height / self.height)
+        )
 
     def write(self, x: float, top: float, lines: Sequence[str], **style: Any) -> None:
         """Lines of text beside the axes, by points from the top left corner."""
@@ -106,7 +110,7 @@ def key_height(labels: Sequence[str]) -> float:
     if not labels:
         return 0.0
     lines = sum(len(wrap(label, PAGE_WIDTH - _LEGEND_KEY)) for label in labels)
-    return 4 + (LINE + 1) * -(-lines // _key_columns(labels))
+    return 5 + (LINE + 1) * -(-lines // _key_columns(labels))
 
 
 def wrapped(text: str, width: float, bold: bool = False) -> str:

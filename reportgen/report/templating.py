@@ -1,10 +1,13 @@
 """The templates, and a sponsor's overrides of them."""
 
 import inspect
+import re
 import traceback
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +22,7 @@ from jinja2 import (
     nodes,
     pass_context,
 )
+from jinja2.ext import Extension
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import BaseModel
@@ -31,9 +35,9 @@ from reportgen.report import markup, numbers, selection, text
 from reportgen.report.columns import slices
 from reportgen.report.document import title_block
 from reportgen.resources import shipped_folder
-from reportgen.version import __version__
 
 STYLESHEET = "custom.css"
+_DIALECT = zlib.crc32(Path(__file__).read_bytes())  # compiled templates hold only under the same settings
 _TITLED = ("section", "table", "figure")
 _FILTERS = {
     name: function
@@ -44,7 +48,7 @@ _FILTERS = {
 """Each public function of these modules is a filter."""
 _FUNCTIONS: tuple[Any, ...] = (
     *(Estimate, numbers.Scale, numbers.compound, numbers.decimals_for, numbers.outcome_scale),
-    *(numbers.quartile_scale, durations.converted, durations.natural_unit, slices, zip),
+    *(numbers.quartile_scale, durations.converted, durations.natural_unit, slices, zip, product),
 )
 
 
@@ -55,6 +59,13 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return not (isinstance(obj, BaseModel) and callable(value)) and super().is_safe_attribute(
             obj, attr, value
         )
+
+
+class _WordsStayApart(Extension):
+    """`trim_blocks` drops the newline after every tag. After words, that would join them to the next line's."""
+
+    def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
+        return re.sub(r"(?m)(?<=[^\s>])(?<!%\})(\{% end(?:if|block) %\})(?=\r?$)", r" \1", source)
 
 
 @pass_context
@@ -78,10 +89,10 @@ class Templates:
             undefined=StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
-            extensions=["jinja2.ext.do"],
+            extensions=["jinja2.ext.do", _WordsStayApart],
             auto_reload=False,
             # Compiling the templates takes ten times as long as running them.
-            bytecode_cache=FileSystemBytecodeCache(pattern=f"reportgen-{__version__}-%s.cache"),
+            bytecode_cache=FileSystemBytecodeCache(pattern=f"reportgen-{_DIALECT:x}-%s.cache"),
         )
         self._environment.filters.update(_FILTERS, through=_through)
         self._environment.globals.update({function.__name__: function for function in _FUNCTIONS})
@@ -162,7 +173,9 @@ class Templates:
             folder = self._overrides.resolve()
             theirs = [frame for frame in frames if Path(frame.filename).resolve().is_relative_to(folder)]
             place = (
-                f"{Path(theirs[-1].filename).resolve().relative_to(folder).as_posix()}, line {theirs[-1].lineno}" if theirs else self._overrides
+                f"{Path(theirs[-1].filename).resolve().relative_to(folder).as_posix()}, line {theirs[-1].lineno}"
+                if theirs
+                else self._overrides
             )
             problem = str(error)
             if isinstance(error, TemplateNotFound):

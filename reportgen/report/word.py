@@ -61,7 +61,7 @@ class _Writer:
         properties.title = printable(document.title)[:255]
         properties.author = properties.comments = ""
         self._set_styles()
-        page = self._word.sections[0]
+        page: Any = self._word.sections[0]
         page.page_width, page.page_height = map(Pt, _PAPER[document.paper])
         page.left_margin = page.right_margin = (page.page_width - Pt(PAGE_WIDTH)) // 2
         page.top_margin = page.bottom_margin = Pt(_MARGIN)
@@ -120,11 +120,17 @@ class _Writer:
         if tag.name == "table":
             self._table(tag)
         elif tag.name == "figcaption":
-            for line, own in zip(tag.find_all("span", recursive=False), (self._caption_style, "Note"), strict=False):
+            for line, own in zip(
+                tag.find_all("span", recursive=False), (self._caption_style, "Note"), strict=False
+            ):
                 self._blocks(line.children, own)
                 self._word.paragraphs[-1].paragraph_format.keep_with_next = True
         elif "picture" in classes:
-            picture = self._paragraph("Normal").add_run().add_picture(io.BytesIO(next(self._pictures)), Pt(PAGE_WIDTH))
+            picture = (
+                self._paragraph("Normal")
+                .add_run()
+                .add_picture(io.BytesIO(next(self._pictures)), Pt(PAGE_WIDTH))
+            )
             picture._inline.docPr.set("descr", tag.select("img")[0]["alt"])
         elif tag.name not in _LEFT_OUT:
             named = (_CLASSES[name] for name in classes if name in _CLASSES)

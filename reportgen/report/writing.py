@@ -1,5 +1,6 @@
 """A document's files: HTML, PDF, Word, and each figure."""
 
+import gc
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from html import escape
@@ -37,7 +38,8 @@ class Source:
     def compose(self, medium: Medium) -> tuple[Document, str]:
         """The document's parts, and its HTML."""
         document = Document(self.figures)
-        variables = {**self._variables, "document": document, "medium": medium}
+        shown = {"medium": "screen" if medium == "none" else medium, "laid_out": medium != "none"}
+        variables = {**self._variables, "document": document, **shown}
         return document, printable(self._templates.render(self._template, variables))
 
 
@@ -48,6 +50,22 @@ def _described(figure: Figure, drawing: str) -> str:
     return printable(f"{opening}>\n<title>{title}</title>\n<desc>{description}</desc>{rest}")
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Drawing and layout make many objects that all live to the end, so searching them for garbage is wasted."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        # Counted as old, they wait for the next full collection, and most commands end before it.
+        gc.freeze()
+        gc.unfreeze()
+        if enabled:
+            gc.enable()
+
+
+@_without_collection()
 def write_document(source: Source, folder: Path, formats: Collection[Format]) -> dict[str, float]:
     """Writes figures/ and the documents of each format. Returns seconds by stage."""
     seconds: dict[str, float] = {}

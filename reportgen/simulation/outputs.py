@@ -13,7 +13,7 @@ from reportgen.publish.files import json_bytes, sync_tree, writing
 from reportgen.report.spreadsheet import write_csv
 from reportgen.simulation import journal
 
-_FILES = ("report.html", "report.pdf", "tables.docx", "results.csv", "results.json")
+_FILES = ("report.html", "report.pdf", "report.docx", "tables.docx", "results.csv", "results.json")
 _FIGURES, _DRAFT = "figures", ".draft"
 _COLUMNS = ("scenario", "n", "rule", "trials", "measure", "value", "monte_carlo_se", "lower", "upper")
 
@@ -30,13 +30,12 @@ def require_own_folder(folder: Path) -> None:
 
 def write_outputs(results: SimulationResults, folder: Path, formats: Collection[Format]) -> None:
     """Every file is complete before any is moved into place, and none of an earlier plan is left."""
-    from reportgen.report.writing import write_document
-    from reportgen.simulation.document import compose
+    from reportgen.report.writing import Source, write_document
 
-    document, draft = compose(results), folder / _DRAFT
+    draft = folder / _DRAFT
     with writing(folder):
         shutil.rmtree(draft, ignore_errors=True)
-        write_document(document, draft, formats)
+        write_document(Source("simulation/report.html.j2", {"results": results}), draft, formats)
         (draft / "results.json").write_bytes(json_bytes(results))
         write_csv(draft / "results.csv", dict(zip(_COLUMNS, zip(*_rows(results), strict=True), strict=True)))
         sync_tree(draft)

@@ -9,8 +9,8 @@ import docx
 import numpy as np
 import pytest
 
-from reportgen.report.outline import compose
 from reportgen.report.spreadsheet import as_text, write_csv
+from tests.report.helpers import composed
 
 RENDER = """
 import sys, pathlib, matplotlib
@@ -38,13 +38,17 @@ def test_another_process_writes_the_same_bytes_from_the_json_alone(results_of, f
         check=True,
     )
     first, second = contents(folder_of("survival")), contents(tmp_path)
-    assert {"report.html", "report.pdf", "tables.docx", "statistics.csv"} < first.keys() == second.keys()
+    assert (
+        {"report.html", "report.pdf", "report.docx", "tables.docx", "statistics.csv"}
+        < first.keys()
+        == second.keys()
+    )
     assert [name for name in first if first[name] != second[name]] == []
 
 
 def test_each_feature_has_its_part_of_the_report(results_of):
     def keys(name):
-        document = compose(results_of(name))
+        document = composed(results_of(name))[0]
         return {part.key for part in (*document.sections, *document.tables, *document.figures)}
 
     extras = {
@@ -66,7 +70,7 @@ def test_each_feature_has_its_part_of_the_report(results_of):
 
 def test_the_extensions_and_the_meaning_of_alpha_are_stated(folder_of):
     html = (folder_of("survival") / "report.html").read_text(encoding="utf-8")
-    assert "MiLD-tuned, MiLD-sparse and MiLD-kernel are extensions made for this program" in html
+    assert "MiLD-tuned. This program&#39;s extension" in html
     assert "It is about that estimate, not the truth" in html
     assert "What linearity costs" in html
 
@@ -77,7 +81,7 @@ def test_no_output_names_a_patient(folder_of):
 
 def test_each_figure_is_a_file_whose_labels_are_text(folder_of, results_of, labels):
     files = list((folder_of("survival") / "figures").iterdir())
-    assert len(files) == sum(len(figure.drawings) for figure in compose(results_of("survival")).figures)
+    assert len(files) == sum(len(figure.drawings) for figure in composed(results_of("survival"))[0].figures)
     texts = {node.text for file in files for node in ElementTree.parse(file).findall(".//{*}text")}
     assert {*labels.arms, *labels.covariates, *labels.levels} <= texts
 
@@ -112,9 +116,9 @@ def test_word_gets_every_table(folder_of, results_of, labels):
     word = docx.Document(folder_of("survival") / "tables.docx")
     headings = [paragraph.text for paragraph in word.paragraphs if paragraph.style.name == "Heading 2"]
     assert headings == [
-        f"Table {table.number}. {table.title}" for table in compose(results_of("survival")).tables
+        f"Table {table.number}. {table.title}" for table in composed(results_of("survival"))[0].tables
     ]
-    assert {*labels.covariates, *labels.levels} <= {cell.text for cell in word.tables[1].column_cells(0)}
+    assert {*labels.covariates, *labels.levels} <= {cell.text for cell in word.tables[0].column_cells(0)}
     assert not (folder_of("groups") / "tables.docx").exists()
 
 

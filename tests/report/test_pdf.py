@@ -12,10 +12,8 @@ from weasyprint.formatting_structure import boxes
 
 from reportgen.errors import StudyError
 from reportgen.report import require_formats
-from reportgen.report.outline import compose
 from reportgen.report.pdf import lay_out
-from reportgen.report.templating import Templates
-from reportgen.report.writing import page_source
+from tests.report.helpers import changed, composed
 
 
 def spills(html):
@@ -45,7 +43,14 @@ def page_texts(path):
 
 
 def test_nothing_runs_off_the_page(trial, results_of):
-    assert spills(page_source(compose(results_of(trial)), "print", Templates())) == []
+    assert spills(composed(results_of(trial), "print")[1]) == []
+
+
+def test_the_brief_is_at_most_four_pages(trial, results_of):
+    brief = changed(results_of(trial), study__report__edition="brief")
+    document, html = composed(brief, "print")
+    assert not any(section.annex for section in document.sections)
+    assert len(lay_out(html).pages) <= 4
 
 
 def test_the_overflow_check_sees_an_overflow():
@@ -62,7 +67,7 @@ def test_every_page_names_the_study_its_status_and_its_number(folder_of, labels)
 
 def test_labels_and_figures_are_searchable_as_typed(folder_of, labels):
     text = " ".join(page_texts(folder_of("survival") / "report.pdf"))
-    for label in (*labels.arms, *labels.covariates, *labels.levels, "Table 14.2.1.", "Time (months)"):
+    for label in (*labels.arms, *labels.covariates, *labels.levels, "Table 14.2.1.", "Number at risk"):
         assert label in text
 
 

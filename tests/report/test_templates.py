@@ -1,30 +1,25 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reportgen.contracts.forms import repeated
 from reportgen.errors import StudyError
-from reportgen.report.blocks import Row, Table
 from reportgen.report.columns import slices
+from reportgen.report.document import Row, Table
 from reportgen.report.markup import markdown
-from reportgen.report.outline import compose
 from reportgen.report.templating import Templates
 from reportgen.report.typeface import text_width, wrap
-from reportgen.report.writing import page_source
+from reportgen.resources import shipped_folder
+from tests.report.helpers import composed
 
 EXTENDS = '{% extends "reportgen/report.html.j2" %}\n'
 
 
 @pytest.fixture(scope="module")
 def html_with(results_of):
-    results = results_of("groups")
-    document = compose(results)
-
-    def html(overrides):
-        templates = Templates(overrides)
-        templates.check()
-        return page_source(document, "screen", templates, "report.html.j2", {"results": results})
-
-    return html
+    return lambda overrides: composed(results_of("groups"), "none", overrides)[1]
 
 
 def test_a_sponsor_can_add_to_one_block_and_replace_another(html_with, tmp_path):
@@ -43,6 +38,72 @@ def test_a_sponsor_can_add_to_one_block_and_replace_another(html_with, tmp_path)
     )
     assert "On file." in html
     assert "Electronic Journal" not in html
+
+
+def test_the_example_that_release_1_documented_still_works(html_with, tmp_path):
+    (tmp_path / "report.html.j2").write_text(
+        EXTENDS
+        + """
+{% block masthead %}<p>Acme Ltd, protocol AC-101</p>{{ super() }}{% endblock %}
+
+{% block patients %}
+{{ super() }}
+<p>The {{ results.patients.analysed }} patients were enrolled under amendment 3.</p>
+{% endblock %}
+"""
+    )
+    html = html_with(tmp_path)
+    marks = ["AC-101", "<h1>", "were analysed", "The 600 patients were enrolled", 'id="overall"']
+    assert [html.index(mark) for mark in marks] == sorted(html.index(mark) for mark in marks)
+
+
+def test_every_block_that_release_1_documented_is_still_shown(results_of, tmp_path):
+    names = (
+        "head masthead contents closing summary estimand patients overall heterogeneity rules value target "
+        "sensitivity groups diagnostics interpretation changes methods checks settings provenance references"
+    )
+    body = "[{0} {{{{ medium }}}} {{{{ document.title | length > 0 }}}} {{{{ 0.125 | percent }}}}]"
+    blocks = (f"{{% block {name} %}}{body.format(name)}{{% endblock %}}" for name in names.split())
+    (tmp_path / "report.html.j2").write_text(EXTENDS + "".join(blocks))
+    html = "".join(composed(results_of(trial), "print", tmp_path)[1] for trial in ("survival", "groups"))
+    assert [name for name in names.split() if f"[{name} print True 12.5%]" not in html] == []
+
+
+def test_a_sponsor_can_change_one_sentence_and_one_title(html_with, tmp_path):
+    plain = html_with(None)
+    (tmp_path / "report.html.j2").write_text(
+        EXTENDS
+        + '{% set sponsor = "Acme" %}'
+        + "{% block patients_analysed %}{{ sponsor }} enrolled {{ patients.analysed }}.{% endblock %}\n"
+        + "{% block patients_title %}Participants{% endblock %}"
+    )
+    sentence = "All 600 patients in the data were analysed."
+    expected = plain.replace(sentence, "Acme enrolled 600.").replace(" The patients<", " Participants<")
+    assert sentence in plain
+    assert html_with(tmp_path).split() == expected.split()
+
+
+def test_a_sponsor_can_write_a_section_with_a_table_of_their_own(results_of, tmp_path):
+    (tmp_path / "sections").mkdir()
+    (tmp_path / "sections" / "patients.html.j2").write_text(
+        '{% call table("sizes", "Sizes", "Everyone.", ["Arm", "N"]) %}'
+        "{% for arm in results.arms %}{{ row(arm.label, arm.n | count) }}{% endfor %}Ours.{% endcall %}"
+    )
+    results = results_of("groups")
+    first, second, *_ = composed(results, "none", tmp_path)[0].tables
+    assert (first.number, first.footnotes, second.number) == ("1", ["Ours."], "2")
+    assert [row.cells for row in first.rows] == [[arm.label, str(arm.n)] for arm in results.arms]
+
+
+def test_no_two_blocks_share_a_name():
+    """One file overrides them all, so a name must mean one thing."""
+    folder = shipped_folder("templates")
+    files = [folder / "page.html.j2", *(folder / "sections").iterdir()]
+    names = [
+        name for file in files for name in re.findall(r"{% block (\w+)", file.read_text(encoding="utf-8"))
+    ]
+    names += [file.name.split(".")[0] for file in files]
+    assert repeated(names) == []
 
 
 @pytest.mark.parametrize("folder", [True, False])

@@ -70,7 +70,7 @@ def draw(
         return title_height(panel) + height + TICKS + LINE + table + 4
 
     top = key_height(list(key.values()))
-    per_part = int(min(len(panels), max(1, (room - top) // max(map(panel_height, panels)))))
+    per_part = int(min(len(panels), max(1, (room - top) / max(map(panel_height, panels)))))
     for first in range(0, len(panels), per_part):
         part = panels[first : first + per_part]
         drawing, y = Drawing(top + sum(map(panel_height, part))), top

@@ -32,7 +32,9 @@ def draw(items: Sequence[Item], _room: float, *, axes_note: str) -> Iterator[Dra
         side: [item.arrow for item in items if item.named and math.copysign(1, item.arrow.x) == side]
         for side in (-1, 1)
     }
-    height = 8 + max(2 * _RADIUS, *(sum(text_height(one.label, _NAMES) for one in own) for own in sides.values()))
+    height = 8 + max(
+        2 * _RADIUS, *(sum(text_height(one.label, _NAMES) for one in own) for own in sides.values())
+    )
     top = key_height(list(key))
     drawing = Drawing(top + height + text_height(axes_note, PAGE_WIDTH) + 4)
     drawing.key([(Line2D([], [], color=pen(index)["color"]), kind) for kind, index in key.items()])
@@ -44,7 +46,9 @@ def draw(items: Sequence[Item], _room: float, *, axes_note: str) -> Iterator[Dra
     for item in items:
         x, y = _RADIUS * item.arrow.x, _RADIUS * item.arrow.y
         width = 1.6 if item.pen else 0.7
-        axes.plot([0, x], [0, y], "D-", markevery=[1], markersize=3.5, color=pen(item.pen)["color"], linewidth=width)
+        axes.plot(
+            [0, x], [0, y], "D-", markevery=[1], markersize=3.5, color=pen(item.pen)["color"], linewidth=width
+        )
     for side, arrows in sides.items():
         _name(axes, sorted(arrows, key=lambda arrow: -arrow.y), side, height / 2)
     drawing.write(PAGE_WIDTH / 2, top + height, wrap(axes_note, PAGE_WIDTH), ha="center", color=MUTED)
@@ -58,5 +62,11 @@ def _name(axes: Axes, arrows: Sequence[Arrow], side: int, reach: float) -> None:
     for index, arrow in enumerate(arrows):
         top = min(free, max(_RADIUS * arrow.y + LINE / 2, sum(heights[index:]) - reach))
         axes.text(x, top - 1, wrapped(arrow.label, _NAMES), ha="left" if side > 0 else "right", va="top")
-        axes.plot([_RADIUS * arrow.x, x - 3 * side], [_RADIUS * arrow.y, top - LINE / 2], ":", color=RULE, linewidth=0.5)
+        axes.plot(
+            [_RADIUS * arrow.x, x - 3 * side],
+            [_RADIUS * arrow.y, top - LINE / 2],
+            ":",
+            color=RULE,
+            linewidth=0.5,
+        )
         free = top - heights[index]

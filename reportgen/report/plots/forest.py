@@ -60,7 +60,11 @@ def draw(
     """`headers` name the label, `before`, the figures and `after`. `reference` is solid, and `guide` dashed."""
     cells = [[*item.before, scale.estimate(item.estimate), *item.after] for item in items]
     widths = [
-        _GAP + max(_width(header, True), *(_width(row[at], item.strong) for item, row in zip(items, cells, strict=True)))
+        _GAP
+        + max(
+            _width(header, True),
+            *(_width(row[at], item.strong) for item, row in zip(items, cells, strict=True)),
+        )
         for at, header in enumerate(headers[1:])
     ]
     wanted = max(_width(headers[0], True), *(_width(item.label, item.strong) + _INDENT for item in items))
@@ -68,7 +72,10 @@ def draw(
     n_before = len(items[0].before)
     left = labels + sum(widths[:n_before]) + 1.5 * _GAP
     width = PAGE_WIDTH - labels - sum(widths) - 2 * _GAP
-    edges = [labels + sum(widths[: at + 1]) + (at >= n_before) * (width + 2 * _GAP - 1) for at in range(len(widths))]
+    edges = [
+        labels + sum(widths[: at + 1]) + (at >= n_before) * (width + 2 * _GAP - 1)
+        for at in range(len(widths))
+    ]
     head = 3 + LINE * max(len(header.split("\n")) for header in headers)
     axis_width = 2 * min(left + width / 2, PAGE_WIDTH - left - width / 2)
     foot = TICKS + text_height(axis, axis_width) + 2
@@ -114,7 +121,7 @@ def _width(text: str, bold: bool) -> float:
 
 
 def _ends(item: Item) -> list[float | None]:
-    return [item.estimate.value, item.estimate.lower, item.estimate.upper, item.shadow and item.shadow.value]
+    return [item.estimate.value, item.estimate.lower, item.estimate.upper, (item.shadow or Estimate()).value]
 
 
 def _marks(axes: Axes, items: Sequence[Item], heights: Sequence[float], factor: float) -> None:
@@ -125,7 +132,9 @@ def _marks(axes: Axes, items: Sequence[Item], heights: Sequence[float], factor: 
             axes.barh(y, length, LINE + 2, color=pen(item.bar)["color"], alpha=0.45, clip_on=False)
     intervals(axes, [(item.estimate, y) for item, y in known if not item.strong], factor)
     intervals(axes, [(item.estimate, y) for item, y in known if item.strong], factor, INK, "D")
-    if shadows := [(factor * item.shadow.value, y) for item, y in known if item.shadow and item.shadow.value is not None]:
+    if shadows := [
+        (factor * item.shadow.value, y) for item, y in known if item.shadow and item.shadow.value is not None
+    ]:
         axes.plot(*zip(*shadows, strict=True), "o", color=pen(2)["color"], mfc="white", mew=1, clip_on=False)
 
 

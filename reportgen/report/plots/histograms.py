@@ -31,7 +31,9 @@ def draw(items: Sequence[Item], _room: float, *, axis: str) -> Iterator[Drawing]
     for index, (item, own) in enumerate(zip(items, shares, strict=True)):
         colour, base = pen(item.pen)["color"], len(items) - index - 0.8
         first, median, third = item.distribution.quartiles
-        axes.stairs(base + stretch * own, item.distribution.edges, baseline=base, fill=True, color=colour, alpha=0.6)
+        axes.stairs(
+            base + stretch * own, item.distribution.edges, baseline=base, fill=True, color=colour, alpha=0.6
+        )
         axes.plot([first, third], [base - 0.1] * 2, color=colour, linewidth=2)
         axes.plot(median, base - 0.1, "s", color=INK)
         lines = wrap(item.label, _LABELS)

@@ -52,26 +52,37 @@ class Item:
 
 
 def draw(
-    items: Sequence[Item], room: float, *, scale: Scale, y_label: str = "", across: int = 2, height: float = 100.0
+    items: Sequence[Item],
+    room: float,
+    *,
+    scale: Scale,
+    y_label: str = "",
+    across: int = 2,
+    height: float = 100.0,
 ) -> Iterator[Drawing]:
     titles = list(dict.fromkeys(item.panel for item in items))
     key = {item.label: item.pen for item in items if item.label}
     across = min(across, len(titles))
     cell = (PAGE_WIDTH + _GAP) / across
-    reach = max((abs(end or 0) for item in items for one in item.estimates for end in (one.lower, one.upper)), default=0)
+    reach = max(
+        (abs(end or 0) for item in items for one in item.estimates for end in (one.lower, one.upper)),
+        default=0,
+    )
     ticks = 6 + text_width(f"−{plain(reach * 10**scale.power, 2)}0")
     margin = ticks + text_height(y_label, height + 10)
     width = cell - _GAP - margin - 12
     above = 6 + max(text_height(title, width + 12, bold=True) for title in titles)
     below = TICKS + max(text_height(item.x_label, width + 20) for item in items) + LINE / 2
     top, row = key_height(list(key)), above + height + below
-    rows = int(min(len(titles), max(1, (room - top) // row)))
+    rows = int(min(len(titles), max(1, (room - top) / row)))
     for part in batched(titles, rows * across, strict=False):
         drawing = Drawing(top + row * -(-len(part) // across))
         drawing.key([(Line2D([], [], **pen(index)), label) for label, index in key.items()])
         for index, title in enumerate(part):
             own = [item for item in items if item.panel == title]
-            axes = drawing.place(cell * (index % across) + margin, top + row * (index // across) + above, width, height)
+            axes = drawing.place(
+                cell * (index % across) + margin, top + row * (index // across) + above, width, height
+            )
             axes.set_title(wrapped(title, width + 12, bold=True))
             _panel(axes, own, 10**scale.power)
             label_x(axes, own[0].x_label, width + 20)
