@@ -1,5 +1,7 @@
 """Composing a report, and bending its results."""
 
+import re
+
 from bs4 import BeautifulSoup
 
 from reportgen.report.writing import Source
@@ -23,4 +25,4 @@ def composed(results, medium="none", overrides=None):
 
 def words_of(results, section="summary"):
     html = next(one.html for one in composed(results)[0].sections if one.key == section)
-    return " ".join(BeautifulSoup(html.replace("</li>", " "), "html.parser").get_text().split())
+    return " ".join(BeautifulSoup(re.sub("</(li|p)>", " ", html), "html.parser").get_text().split())
