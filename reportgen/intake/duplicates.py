@@ -10,7 +10,6 @@ from reportgen.intake.faults import Faults
 from reportgen.intake.table import Column, Table
 
 _MANY_VALUES = 20
-_MANY_KINDS = 12  # the chance that so many counts are all even is 1 in 4,096
 _LONG_RUN = 10
 
 
@@ -56,7 +55,7 @@ def _first_alike(columns: Sequence[Column], group: Ints) -> Ints:
 def is_multiplied(counts: Ints) -> bool:
     """Coarse rows come in unequal numbers, which share a factor only if each patient has that many rows."""
     counts = counts[counts > 0]
-    return bool(len(counts) >= _MANY_KINDS and np.gcd.reduce(counts) > 1 and len(np.unique(counts)) > 2)
+    return bool(len(counts) >= _MANY_VALUES and np.gcd.reduce(counts) > 1 and len(np.unique(counts)) > 2)
 
 
 def _is_beyond_chance(first: Ints, copies: Bools) -> bool:

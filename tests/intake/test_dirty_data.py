@@ -244,7 +244,8 @@ def test_init_drafts_the_lines_that_settle_codes_and_slips(trial):
     ("column", "value", "check"),
     [
         ("age", 17, "low"), ("marker", 999, "no-codes"), ("time", -1, "low"), ("time", "soon", "number"),
-        ("region", "West", "levels"), ("arm", "Palcebo", "spelling"), ("died", 2, "levels"), ("id", "P01", "uniqueness"),
+        ("region", "West", "levels"), ("arm", "Palcebo", "spelling"), ("died", 2, "levels"),
+        ("id", "P01", "uniqueness"),
     ],
 )  # fmt: skip
 def test_the_studys_schema_judges_a_users_frame(trial, column, value, check):
