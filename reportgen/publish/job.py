@@ -60,6 +60,7 @@ def publish(
         loaded = intake.load_cohort(study, data)
         timings = {"intake": time.perf_counter() - started}
         require_estimable(loaded.cohort, study)
+        report.require_fonts(study, loaded.checks, [*loaded.cohort.arm_labels, *loaded.cohort.group_labels])
         with writing(folder.path):
             folder.latest.require_ours()
         if not in_use:

@@ -37,7 +37,7 @@ def run_in_words(published: Published) -> str:
     if directory.is_relative_to(Path.cwd()):
         directory = directory.relative_to(Path.cwd())
     lines.append(f"{ACTIONS[published.action]} {directory}")
-    documents = sorted([*published.directory.glob("report.*"), *published.directory.glob("*.docx")])
+    documents = sorted({*published.directory.glob("report.*"), *published.directory.glob("*.docx")})
     return "\n".join(lines + [f"  {directory / path.name}" for path in documents])
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from reportgen.contracts.checks import DataChecks
     from reportgen.contracts.results import Results
     from reportgen.contracts.study import Study
 
@@ -21,15 +22,17 @@ def require_formats(study: Study) -> None:
         Templates(study.locate(study.report.templates)).check()
 
 
-def require_fonts(study: Study, labels: Iterable[str]) -> None:
-    """Raises StudyError if the PDF would show boxes for the study's words, or for `labels` from its data."""
+def require_fonts(study: Study, checks: DataChecks, labels: Iterable[str]) -> None:
+    """Raises StudyError if the PDF would show boxes for the study's words, or for labels from its data."""
     if "pdf" in study.report.formats:
         from reportgen.report.pdf import require_glyphs
+        from reportgen.report.selection import resolved
         from reportgen.report.templating import STYLESHEET, Templates
 
         report = study.report.model_dump_json(exclude={"templates"})
+        text = "".join([study.title, report, str(resolved(study)), checks.model_dump_json(), *labels])
         overrides = study.locate(study.report.templates) if study.report.templates else None
-        require_glyphs("".join([study.title, report, *labels]), Templates(overrides).stylesheet(STYLESHEET))
+        require_glyphs(text, Templates(overrides).stylesheet(STYLESHEET))
 
 
 def render(results: Results, folder: Path, *, templates: Path | None = None) -> dict[str, float]:

@@ -1,12 +1,10 @@
 """HTML to PDF/A-2, by WeasyPrint."""
 
 import io
-import logging
 import sys
 import unicodedata
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import redirect_stdout
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -16,8 +14,10 @@ from reportgen.errors import StudyError
 _OPTIONS = {"pdf_variant": "pdf/a-2u", "full_fonts": True, "pdf_tags": True}
 _FONT_COMPRESSION = 1  # WeasyPrint's level 9 spends a fifth of the PDF's time on whole fonts, to save a tenth
 _INSTALL = {
-    "darwin": "brew install pango",
-    "win32": "pacman -S mingw-w64-x86_64-pango   (in MSYS2)",
+    "darwin": "brew install pango   (and, if it is still not found, "
+    "export DYLD_FALLBACK_LIBRARY_PATH=/opt/homebrew/lib)",
+    "win32": "pacman -S mingw-w64-ucrt-x86_64-pango   (in MSYS2, from msys2.org; "
+    r"set WEASYPRINT_DLL_DIRECTORIES if it is not in C:\msys64)",
 }
 _INSTALL_ON_LINUX = (
     "sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0   (or: dnf install pango)"
@@ -62,20 +62,11 @@ def require_glyphs(text: str, stylesheet: str) -> None:
 
     if not (characters := foreign(text)):
         return
-    with _noting_boxes() as boxes:
-        lay_out(f"<style>{stylesheet}</style><p>{escape(' '.join(characters))}").write_pdf()
-    examples: dict[str, str] = {}
-    for character in sorted(boxes):
-        script = (
-            unicodedata.name(character, "unnamed").split()[0].replace("CJK", "Chinese, Japanese or Korean")
-        )
-        examples.setdefault(
-            "symbols" if unicodedata.category(character)[0] == "S" else script.title(), character
-        )
-    if examples:
-        named = "; ".join(
-            f"{script.replace(' Or ', ' or ')} ({one}, U+{ord(one):04X})" for script, one in examples.items()
-        )
+    document = lay_out(f"<style>{stylesheet}</style><p>{escape(' '.join(characters))}")
+    document.write_pdf()
+    if boxes := _boxes(document):
+        examples = {_script(one): one for one in sorted(boxes, key=str.isalpha)}
+        named = "; ".join(f"{script} ({one}, U+{ord(one):04X})" for script, one in examples.items())
         raise StudyError(
             f"The PDF would show boxes, because this machine has no font for: {named}. Install one, such as "
             "Noto Sans for that script (on Debian: fonts-noto-core, fonts-noto-cjk, fonts-noto-color-emoji), "
@@ -83,12 +74,19 @@ def require_glyphs(text: str, stylesheet: str) -> None:
         )
 
 
+def _script(character: str) -> str:
+    if unicodedata.category(character).startswith("S"):
+        return "symbols"
+    script = unicodedata.name(character, "unnamed").split()[0]
+    return "Chinese characters" if script == "CJK" else script.title()
+
+
 def write_pdf(html: str, path: Path) -> None:
     """PDF/A forbids the box that stands for a missing character, so a PDF with one does not claim to be PDF/A."""
-    with _noting_boxes() as boxes:
-        content = lay_out(html).write_pdf(finisher=_finish, **_OPTIONS)
-        if boxes:
-            content = lay_out(html).write_pdf(finisher=_finish, **_OPTIONS | {"pdf_variant": None})
+    document = lay_out(html)
+    content = document.write_pdf(finisher=_finish, **_OPTIONS)
+    if _boxes(document):
+        content = lay_out(html).write_pdf(finisher=_finish, **_OPTIONS | {"pdf_variant": None})
     path.write_bytes(content)
 
 
@@ -101,23 +99,6 @@ def _finish(_document: Any, pdf: Any) -> None:
             stream.compress = False
 
 
-@contextmanager
-def _noting_boxes() -> Iterator[set[str]]:
-    """The characters that WeasyPrint finds in no font. It tells only its log."""
-    boxes: set[str] = set()
-
-    def note(record: logging.LogRecord) -> bool:
-        if is_box := str(record.msg).startswith(".notdef") and isinstance(record.args, tuple):
-            boxes.add(str(record.args[0]))
-        return not is_box
-
-    require_pango()
-    logger = logging.getLogger("weasyprint")
-    level = logger.level
-    logger.setLevel(logging.WARNING)
-    logger.addFilter(note)
-    try:
-        yield boxes
-    finally:
-        logger.removeFilter(note)
-        logger.setLevel(level)
+def _boxes(document: Any) -> list[str]:
+    """The characters that WeasyPrint found in no font, once it has written the document."""
+    return sorted({chr(code) for font in document.fonts.values() for code in font.missing})

@@ -131,6 +131,7 @@ class _Writer:
                 .add_run()
                 .add_picture(io.BytesIO(next(self._pictures)), Pt(PAGE_WIDTH))
             )
+            picture._inline.attrib.update({"distL": "0", "distR": "0"})
             picture._inline.docPr.set("descr", tag.select("img")[0]["alt"])
         elif tag.name not in _LEFT_OUT:
             named = (_CLASSES[name] for name in classes if name in _CLASSES)
