@@ -17,7 +17,7 @@ from sksurv.ensemble import RandomSurvivalForest
 from sksurv.util import Surv
 
 from reportgen.execution import Execution
-from reportgen.numerics.forest import Growth, survival_forest, to_bins
+from reportgen.numerics.forest import ForestSettings, survival_forest, to_bins
 from reportgen.outcomes import outcome_for
 from reportgen.simulation.scenarios import SCENARIOS
 
@@ -43,7 +43,7 @@ def ours(x, cohort, rows):
     early = grid.cell < grid.n_cells
     bins, training = to_bins(np.vstack([x, rows]), len(x)), np.arange(len(x))
     forest = survival_forest(
-        bins, training, grid.cell + early, cohort.event & early, grid.event_time, Growth(n_tried=4)
+        bins, training, grid.cell + early, cohort.event & early, grid.event_time, ForestSettings(n_tried=4)
     )
     return forest.mean[len(x) :]
 

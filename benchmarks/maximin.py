@@ -77,7 +77,8 @@ def trial(scenario, setting, number):
 def errors_of(scenario, fits):
     """(2, 3): the errors of the direction's two components and of the value, then their standard errors."""
     rule = fit_maximin(fits)
-    value, value_se = value_of(fits, [rule.treats(sample.w) for sample in fits.samples])
+    estimate = value_of(fits, [rule.treats(sample.w) for sample in fits.samples])
+    value, value_se = estimate.value, estimate.se
     errors = np.append(direction_of(fits, rule) - MAXIMIN, value - true_value(scenario))
     return errors, np.append(np.sqrt(np.diag(direction_covariance(fits, rule))), value_se)
 

@@ -30,7 +30,8 @@ from typing import Any, get_args
 
 import yaml
 
-from reportgen.contracts.study_methods import GROUP_RULES, CensoringModel, OutcomeType, RuleName
+from reportgen.contracts.catalogue import OutcomeType, catalogue
+from reportgen.contracts.study_methods import CensoringModel
 
 HERE = Path(__file__).parent
 GBSG2 = HERE.parent / "examples" / "gbsg2" / "study.yaml"
@@ -98,8 +99,8 @@ def write_gbsg2_folds(folder: Path, repeats: int | None) -> tuple[float, int]:
     """The patients and folds of the default run, for R. Returns the horizon and the number of folds."""
     import numpy as np
 
-    from reportgen.evaluation.splits import fold_numbers
     from reportgen.intake import load_cohort, load_study
+    from reportgen.splits import fold_numbers
 
     study = load_study(GBSG2)
     cohort = load_cohort(study).cohort
@@ -205,9 +206,9 @@ class Bench:
                 self.run(outcome, size, self.study(n, width, outcome))
 
     def rules(self) -> None:
-        for name in get_args(RuleName):
+        for name in catalogue():
             keys: dict[str, Any] = {"rules": {"primary": name, "compare": []}}
-            keys |= {"groups": "centre"} if name in GROUP_RULES else {}
+            keys |= {"groups": "centre"} if catalogue()[name].needs_groups else {}
             outcome: OutcomeType = "continuous" if name == "q-learning" else "survival"
             for n, width, size in self.shapes():
                 self.run(name, size, self.study(n, width, outcome, **keys), "--format", "html")

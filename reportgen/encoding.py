@@ -55,8 +55,8 @@ class Encoder:
         for position, column in enumerate(self.columns):
             if column.levels:
                 z[:, position] = (z[:, position, None] == column.levels).any(axis=1)
-            elif self.specs[column.covariate].transform == "log":
-                z[:, position] = np.log(z[:, position])
+            elif (spec := self.specs[column.covariate]).transform:
+                z[:, position] = spec.transformed(z[:, position])
         z -= self.centre
         z /= self.scale
         return np.ascontiguousarray(z)
@@ -69,7 +69,7 @@ class Encoder:
         spec = self.specs[column.covariate]
         if spec.levels is not None:
             return f"{spec.label}: {spec.levels[column.levels[0]]}"
-        return f"log({spec.label})" if spec.transform == "log" else spec.label
+        return spec.term
 
     @property
     def display_order(self) -> list[int]:

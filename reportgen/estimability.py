@@ -12,12 +12,13 @@ from reportgen.contracts.study import Study, SurvivalOutcome
 from reportgen.errors import NotEstimableError
 from reportgen.numerics.kaplan_meier import uncensored_curve
 from reportgen.outcomes import outcome_for
-from reportgen.outcomes.survival import event_flags
+from reportgen.outcomes.survival import exits
 
 LEAST_FOLLOWED = 0.05  # the least chance of being followed to the horizon that weighting can make up for
 BEYOND_CHANCE = 1e-4
 LEAST_IN_ARM = 10
 LEAST_EVENTS = 10
+LEAST_CLUSTERS_IN_ARM = 5  # with fewer, no correction makes a cluster-robust interval hold
 FEW_EVENTS = 50
 FEW_AT_RISK = 10
 
@@ -35,7 +36,7 @@ def longest_horizon(cohort: Cohort) -> float:
     longest = math.inf
     for arm in range(cohort.n_arms):
         own = cohort.arm == arm
-        curve = uncensored_curve(cohort.response[own], event_flags(cohort)[own])
+        curve = uncensored_curve(cohort.response[own], exits(cohort)[own])
         too_low = curve.jumps[curve.values[1:] < LEAST_FOLLOWED]
         longest = min(longest, float(too_low[0])) if len(too_low) else longest
     return longest
@@ -58,13 +59,16 @@ def require_estimable(
     cohort: Cohort, study: Study, opening: str = "The study is not estimable."
 ) -> list[Caution]:
     """Raise NotEstimableError with every reason, or return the cautions about a thin trial."""
+    patients = "patients" if cohort.known.all() else "patients with a known outcome"
+    cohort = cohort if cohort.known.all() else cohort.take(cohort.known)
     least = max(LEAST_IN_ARM, study.validation.folds)
     sizes = np.bincount(cohort.arm, minlength=cohort.n_arms)
     reasons = [
-        f"Arm “{label}” has {size} patients, and at least {least} are needed."
+        f"Arm “{label}” has {size} {patients}, and at least {least} are needed."
         for label, size in zip(cohort.arm_labels, sizes, strict=True)
         if size < least
     ]
+    reasons += _too_few_clusters(cohort, study)
     cautions = []
     if sizes.min() > 0:
         count, counted = outcome_for(study.outcome).information(cohort)
@@ -80,6 +84,22 @@ def require_estimable(
     if reasons:
         raise NotEstimableError(" ".join([opening, *reasons]).strip())
     return cautions
+
+
+def _too_few_clusters(cohort: Cohort, study: Study) -> list[str]:
+    if cohort.cluster is None:
+        return []
+    counts = np.count_nonzero(count_by_arm(cohort.cluster, cohort.arm, cohort.n_arms), axis=0)
+    if counts.min() < LEAST_CLUSTERS_IN_ARM:
+        return [
+            f"Arm “{cohort.arm_labels[int(np.argmin(counts))]}” has patients in only {counts.min()} of the clusters "
+            f"in `{study.clusters}`, and at least {LEAST_CLUSTERS_IN_ARM} are needed to tell a treatment's effect "
+            "from the clusters' own differences. If patients were randomised one by one within these units, name "
+            "the column under `groups` and not `clusters`."
+        ]
+    if (n_clusters := len(np.unique(cohort.cluster))) < study.validation.folds:
+        return [f"There are only {n_clusters} clusters, so set `validation.folds` to at most that."]
+    return []
 
 
 def _unsupported_horizon(cohort: Cohort, outcome: SurvivalOutcome) -> list[str]:

@@ -3,38 +3,48 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
+from reportgen.analyses.baseline import baseline_table
+from reportgen.analyses.competing import competing_trial, describe_competing, net_of_competing
+from reportgen.analyses.design import describe_design
+from reportgen.analyses.diagnostics import diagnose, raise_cautions
+from reportgen.analyses.groups import evaluate_groups
+from reportgen.analyses.heterogeneity import describe_heterogeneity, heterogeneity_test, ranking_methods
+from reportgen.analyses.out_of_fold import out_of_fold
+from reportgen.analyses.overall import crude_arms, overall_effect
+from reportgen.analyses.patient_level import patient_level
+from reportgen.analyses.population import in_target, target_population
+from reportgen.analyses.rules import summarise_rules, worked_patient
+from reportgen.analyses.sensitivity import analyse_sensitivity, sensitivity_plan
+from reportgen.analyses.shifted import shifted_validation
+from reportgen.analyses.sparsity import SPARSE, describe_sparse, sparse_methods
+from reportgen.analyses.target import (
+    describe_target,
+    mean_shifts,
+    target_cautions,
+    target_gaps,
+    target_methods,
+)
+from reportgen.analyses.values import single_arms, unrobust
+from reportgen.analyses.variants import unrobust_methods
+from reportgen.analyses.verdict import advise, leads_every_arm, reach_verdict
+from reportgen.contracts.catalogue import catalogue
 from reportgen.contracts.cohort import Cohort
 from reportgen.contracts.results import Results
-from reportgen.contracts.rule import SavedRule
 from reportgen.contracts.study import Study
-from reportgen.contracts.study_methods import RuleName
+from reportgen.errors import NotEstimableError
 from reportgen.estimability import require_estimable
-from reportgen.evaluation.diagnostics import diagnose, raise_cautions
-from reportgen.evaluation.folds import cross_validate
-from reportgen.evaluation.groups import evaluate_groups
-from reportgen.evaluation.heterogeneity import describe_heterogeneity, heterogeneity_test
-from reportgen.evaluation.overall import baseline_table, overall_effect
-from reportgen.evaluation.patient_level import patient_level
-from reportgen.evaluation.population import target_population
-from reportgen.evaluation.preparation import prepare
-from reportgen.evaluation.samples import describe_sample
-from reportgen.evaluation.sensitivity import analyse_sensitivity, sensitivity_plan
-from reportgen.evaluation.shifted import shifted_validation
-from reportgen.evaluation.sparsity import describe_sparse
-from reportgen.evaluation.summaries import out_of_fold, single_arms, summarise_rules, unrobust, worked_patient
-from reportgen.evaluation.target import describe_target, mean_shifts, target_cautions, target_gaps
-from reportgen.evaluation.values import yardstick_for
-from reportgen.evaluation.verdict import reach_verdict
 from reportgen.execution import Execution
 from reportgen.intake.loaded import Loaded
-from reportgen.rules.fit import Fit
-from reportgen.rules.saved import freeze
-from reportgen.rules.table import fit_rule
-from reportgen.rules.training import Training
+from reportgen.learners import for_saving
+from reportgen.learning.training import Fitted
+from reportgen.numerics.newton import UnsolvedError
+from reportgen.policies.policy import SavedRule
+from reportgen.trial import Trial, prepare, with_defaults
+from reportgen.validation import CrossValidation, cross_validate, rule_methods
 from reportgen.version import __version__
 
 _LIBRARIES = (
@@ -58,103 +68,128 @@ def versions() -> dict[str, str]:
 @dataclass(frozen=True)
 class Analysis:
     results: Results
-    rules: dict[RuleName, SavedRule]
+    rules: dict[str, SavedRule]
     patient_level: dict[str, Any] | None  # columns, in the order of the data file
     timings: dict[str, float]  # seconds by stage
 
 
-def fit_rules(cohort: Cohort, study: Study, execution: Execution = _EVERY_CORE) -> dict[RuleName, SavedRule]:
+def fit_rules(cohort: Cohort, study: Study, execution: Execution = _EVERY_CORE) -> dict[str, SavedRule]:
     """Every rule, fitted to all patients, with no resampling."""
     require_estimable(cohort, study)
-    with execution.limits():
-        prepared = prepare(cohort, study)
-        training = Training(prepared.cohort, prepared.study)
-        target_population(training)
-        return _saved(training, {name: fit_rule(name, training) for name in study.rule_names})
+    with execution.limits(), _solved():
+        trial, _ = prepare(cohort, study)
+        target_population(trial)
+        return _saved(_fit(trial))
 
 
 def analyse(loaded: Loaded, study: Study, execution: Execution = _EVERY_CORE) -> Analysis:
     cautions = [*loaded.cautions, *require_estimable(loaded.cohort, study)]
     timings: dict[str, float] = {}
-    with execution.limits():
+    with execution.limits(), _solved():
         with _timed("fitting", timings):
-            cohort, study, asked, order = prepare(loaded.cohort, study)
-            training = Training(cohort, study)
-            population = target_population(training)
-            fits = {name: fit_rule(name, training) for name in study.rule_names}
-            rules, primary = _saved(training, fits), study.rules.primary
-
+            trial, order = prepare(loaded.cohort, study)
+            target_population(trial)  # refuses a target that cannot be matched, before the long work
+            fits = _fit(trial)
         with _timed("validation", timings):
-            yardstick = yardstick_for(training)
-            validation = cross_validate(cohort, study, execution)
-            shift = study.validation.shift
-            shifted = shifted_validation(training, shift, yardstick, execution) if shift else None
-            groups, group_cautions = (
-                evaluate_groups(training, yardstick.scores, execution, yardstick.obstacle)
-                if study.groups
-                else (None, [])
+            methods = rule_methods(trial) | unrobust_methods(trial.study) | sparse_methods(trial)
+            validation = cross_validate(
+                trial, methods | target_methods(trial) | ranking_methods(trial), execution
             )
-            sensitivity = analyse_sensitivity(training, fits, validation, yardstick, execution)
-
         with _timed("summaries", timings):
-            arms = [
-                describe_sample(label, cohort, cohort.arm == arm, training.outcome)
-                for arm, label in enumerate(cohort.arm_labels)
-            ]
-            overall = overall_effect(cohort, arms, yardstick)
-            diagnostics = diagnose(training, asked, validation, yardstick)
-            target = describe_target(training, population, validation, yardstick) if population else None
-            cautions += [*raise_cautions(training, asked, fits, diagnostics, yardstick), *group_cautions]
-            sparse = fits.get("mild-sparse")
-            results = Results(
-                versions=versions(),
-                study=asked.model_copy(update={"sensitivity": sensitivity_plan(study)}),
-                patients=loaded.patients,
-                checks=loaded.checks,
-                cautions=[*cautions, *target_gaps(loaded.cohort.target), *target_cautions(population)],
-                arms=arms,
-                baseline=baseline_table(cohort),
-                overall=overall,
-                verdict=reach_verdict(study, validation, yardstick),
-                rules=summarise_rules(
-                    training, fits, validation, yardstick, cohort.arm_labels.index(overall.leading_arm)
-                ),
-                single_arms=single_arms(training, validation, yardstick),
-                unrobust=unrobust(study, validation, yardstick),
-                worked_patient=worked_patient(rules[primary]),
-                out_of_fold=out_of_fold(training, validation, yardstick),
-                heterogeneity_test=heterogeneity_test(validation, yardstick),
-                heterogeneity=describe_heterogeneity(cohort, validation, yardstick),
-                sensitivity=sensitivity,
-                diagnostics=diagnostics,
-                shifted=shifted,
-                groups=groups,
-                target=target,
-                mean_shifts=[]
-                if target
-                else mean_shifts(training, fits[primary].slopes, validation, yardstick),
-                sparse=describe_sparse(training, sparse, validation, yardstick) if sparse else None,
-            )
-    listing = None
-    if study.report.patient_level:
-        listing = patient_level(loaded.rows, loaded.ids, order, training, fits, validation, yardstick)
-    return Analysis(results, rules, listing, timings)
+            loaded = replace(loaded, cautions=cautions)
+            results = _results(loaded, with_defaults(study, len(order)), trial, fits, validation, execution)
+        listing = None
+        if study.report.patient_level:
+            listing = patient_level(loaded.rows, loaded.ids, order, trial, fits, validation)
+    return Analysis(results, _saved(fits), listing, timings)
 
 
-def _saved(training: Training, fits: dict[RuleName, Fit]) -> dict[RuleName, SavedRule]:
-    """A patient brings every covariate that rules may use, except to the sparse rule, which asks for its own."""
-    left_out = training.study.rules.adjust_only
-    usable = [index for index, name in enumerate(training.cohort.covariates.names) if name not in left_out]
-    return {
-        name: freeze(
-            name,
-            fit,
-            training.encoder,
-            training.cohort,
-            training.covariates_in(fit) if name == "mild-sparse" else usable,
+def _fit(trial: Trial) -> dict[str, Fitted]:
+    return {name: for_saving(name, trial.training) for name in trial.study.rule_names}
+
+
+def _saved(fits: dict[str, Fitted]) -> dict[str, SavedRule]:
+    rules = {}
+    for name, fitted in fits.items():
+        policy = (
+            fitted.policy.asking_only_for_used() if catalogue()[name].asks_only_for_used else fitted.policy
         )
-        for name, fit in fits.items()
-    }
+        rules[name] = SavedRule(name=name, **dict(policy))
+    return rules
+
+
+def _results(
+    loaded: Loaded,
+    asked: Study,
+    trial: Trial,
+    fits: dict[str, Fitted],
+    validation: CrossValidation,
+    execution: Execution,
+) -> Results:
+    """`asked` is the study with its defaults, but with the censoring model as the user gave it."""
+    study, name = trial.study, trial.study.rules.primary
+    primary, arms = validation.recommendations(name), crude_arms(trial)
+    overall = overall_effect(trial, arms)
+    design = describe_design(trial, overall.contrasts)
+    diagnostics = diagnose(trial, asked, validation, design)
+    cautions = [*loaded.cautions, *raise_cautions(trial, asked, fits, diagnostics, design)]
+
+    groups = competing = net = target = for_target = None
+    if study.groups:
+        groups, group_cautions = evaluate_groups(trial, execution)
+        cautions += group_cautions
+    if trial.cohort.competing is not None:
+        other = competing_trial(trial)
+        net = net_of_competing(trial, other)
+        competing = describe_competing(other, net, primary)
+    if population := target_population(trial):
+        for_target, joint_terms = in_target(trial, population)
+        target = describe_target(trial, population, for_target, joint_terms, validation)
+        cautions += [*target_gaps(loaded.cohort.target), *target_cautions(trial, population, for_target)]
+    advice = advise(trial, primary, net, for_target)
+    if net and not leads_every_arm(net, trial.evaluator.leading_arm):
+        overall = overall.model_copy(update={"supported_arm": None})
+
+    return Results(
+        versions=versions(),
+        study=asked.model_copy(update={"sensitivity": sensitivity_plan(study)}),
+        patients=loaded.patients,
+        checks=loaded.checks,
+        cautions=cautions,
+        arms=arms,
+        baseline=baseline_table(trial.cohort),
+        overall=overall,
+        competing=competing,
+        verdict=reach_verdict(trial, primary),
+        advice=advice,
+        design=design,
+        rules=summarise_rules(trial, fits, validation, trial.cohort.arm_labels.index(overall.leading_arm)),
+        single_arms=single_arms(trial, primary),
+        unrobust=unrobust(trial, validation, primary),
+        worked_patient=worked_patient(_saved(fits)[name]),
+        out_of_fold=out_of_fold(trial, validation),
+        heterogeneity_test=heterogeneity_test(trial),
+        heterogeneity=describe_heterogeneity(trial, validation),
+        sensitivity=analyse_sensitivity(trial, fits, primary, execution),
+        diagnostics=diagnostics,
+        shifted=study.validation.shift and shifted_validation(trial, study.validation.shift, execution),
+        groups=groups,
+        target=target,
+        mean_shifts=[] if target else mean_shifts(trial, fits[name].policy, primary),
+        sparse=describe_sparse(trial, fits[SPARSE], validation) if SPARSE in fits else None,
+    )
+
+
+@contextmanager
+def _solved() -> Iterator[None]:
+    """A learner that fails has a fallback. A model that every number rests on has none."""
+    try:
+        yield
+    except UnsolvedError as error:
+        raise NotEstimableError(
+            f"The study is not estimable: a model of assignment, missing data or censoring failed ({error}). "
+            "Look for a covariate that all but fixes the arm or the follow-up."
+        ) from error
 
 
 @contextmanager

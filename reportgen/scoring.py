@@ -14,9 +14,7 @@ from pydantic_core import from_json
 
 from reportgen.arrays import Bools, Floats
 from reportgen.contracts.base import FORMAT
-from reportgen.contracts.forms import repeated
 from reportgen.contracts.limits import MAX_RULE_BYTES
-from reportgen.contracts.rule import SavedRule
 from reportgen.contracts.study_data import Reading
 from reportgen.errors import DataError, OutputError, StudyError
 from reportgen.intake.echo import write_rows
@@ -25,13 +23,12 @@ from reportgen.intake.labels import fold_name
 from reportgen.intake.other_patients import conformed_values
 from reportgen.intake.readers import read_table
 from reportgen.intake.table import Table
-from reportgen.intake.wording import all_together, counted, listed, shown
-from reportgen.rules.saved import score_matrix
+from reportgen.intake.wording import all_together, counted, listed
+from reportgen.policies.features import Features
+from reportgen.policies.policy import SavedRule
 
 type Patients = pd.DataFrame | pd.Series | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 """A frame, one patient as a dict or Series, a dict of columns, or a list of patients."""
-
-_BATCH = 20_000  # a kernel rule holds hundreds of features for each patient in a batch
 
 
 class Rule(SavedRule):
@@ -59,7 +56,7 @@ class Rule(SavedRule):
         except ValidationError as invalid:
             problems = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in invalid.errors()]
         else:
-            problems = _inconsistencies(rule)
+            problems = list(dict.fromkeys(rule.faults()))
         if problems:
             raise StudyError(all_together(f"the rule {name}", problems))
         return rule
@@ -94,27 +91,6 @@ class Rule(SavedRule):
         return self.predict(patients)["recommended"]
 
 
-def _inconsistencies(rule: SavedRule) -> list[str]:
-    """What a valid rule file can still get wrong, if it was edited."""
-    problems = [f"{shown(name)} is named twice." for name in repeated(c.name for c in rule.covariates)]
-    if len(rule.arms) < 2 or [score.arm for score in rule.scores] != rule.arms[1:] or repeated(rule.arms):
-        problems.append("`scores` needs one entry for each arm but control, in the order of `arms`.")
-    forms = [form for score in rule.scores for form in (score, *(wave.angle for wave in score.waves))]
-    if any(set(form.coefficients) != {c.name for c in rule.covariates} for form in forms):
-        return [*problems, "The coefficients must name exactly the rule's covariates."]
-    for covariate in rule.covariates:
-        entries, fill = [form.coefficients[covariate.name] for form in forms], covariate.fill
-        if covariate.levels is None:
-            fits = all(isinstance(entry, float) for entry in entries) and isinstance(fill, float)
-            fits = fits and not (covariate.transform and float(fill) <= 0)
-        else:
-            fits = all(isinstance(entry, dict) and set(entry) == set(covariate.levels) for entry in entries)
-            fits = fits and fill in covariate.levels and not repeated(covariate.levels)
-        if not fits:
-            problems.append(f"The coefficients or the fill of {shown(covariate.name)} do not fit its type.")
-    return problems
-
-
 def _as_frame(patients: Patients) -> pd.DataFrame:
     if isinstance(patients, pd.DataFrame):
         return patients
@@ -128,9 +104,9 @@ def _as_frame(patients: Patients) -> pd.DataFrame:
 
 
 def _predictions(rule: SavedRule, values: Floats) -> dict[str, pa.Array]:
-    batches = [values[start : start + _BATCH] for start in range(0, max(1, len(values)), _BATCH)]
+    features = Features(rule.covariates, values)
     with np.errstate(over="ignore", invalid="ignore"):
-        scores = np.vstack([score_matrix(rule, batch) for batch in batches])
+        scores = rule.score_matrix(features)
     if not np.isfinite(scores).all():
         raise StudyError(
             "The rule's coefficients are too large to give a score. Use the file as it was saved."
@@ -138,10 +114,12 @@ def _predictions(rule: SavedRule, values: Floats) -> dict[str, pa.Array]:
     several = len(rule.arms) > 2
     columns = {
         "score": pa.array(scores.max(axis=1) if several else scores[:, 1]),
-        "recommended": pa.array(rule.arms).take(scores.argmax(axis=1)),
+        "recommended": pa.array(rule.arms).take(rule.choose(features, scores)),
     }
     if several:
         columns |= {f"score_{arm}": pa.array(own) for arm, own in zip(rule.arms, scores.T, strict=True)}
+    if rule.lottery:
+        columns["by_lot"] = pa.array(rule.lottery.entrants(scores[:, 1]))
     low = [-np.inf if covariate.low is None else covariate.low for covariate in rule.covariates]
     high = [np.inf if covariate.high is None else covariate.high for covariate in rule.covariates]
     names = [covariate.name for covariate in rule.covariates]

@@ -7,6 +7,7 @@ treatment:
   control: "no"
   experimental: "yes"
   # Hormone therapy was given more often after the menopause, so assignment is modelled.
+  randomised: true
   propensity: [menostat]
 value_labels:
   horTh: {"no": No hormone therapy, "yes": Hormone therapy}

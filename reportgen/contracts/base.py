@@ -4,8 +4,8 @@ from typing import Final, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-FormatVersion = Literal[1]
-FORMAT: Final = 1
+FormatVersion = Literal[1, 2]
+FORMAT: Final = 2
 
 
 class Contract(BaseModel):

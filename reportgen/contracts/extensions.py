@@ -2,7 +2,10 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from reportgen.contracts.base import Contract, Estimate
+from reportgen.contracts.descriptives import Sample
 
 
 class Balance(Contract):
@@ -40,9 +43,13 @@ class TargetResults(Contract):
     reason: str | None
     """Why no values are given, where the populations barely overlap."""
     leading_arm: str | None = None
-    """The single arm with the best value in the target. Gains are over the one that each training set favours there."""
+    """The single arm with the best value in the target. Gains are over it, so they agree with the values."""
     values: list[TargetValue]
     """The primary rule first, then the other rules and the single arms."""
+    joint_terms: int = 0
+    """How many curves and products of covariates were matched, beyond the figures in `balance`."""
+    arms: list[Sample] = Field(default_factory=list)
+    """Survival: each arm's curve, weighted to the target."""
 
 
 class MeanShift(Contract):

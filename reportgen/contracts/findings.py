@@ -14,7 +14,7 @@ from reportgen.contracts.study_methods import CensoringModel, RuleName
 VerdictCode = Literal["gain", "inconclusive", "no-worthwhile-gain", "not-estimable"]
 
 
-class Policy(Contract):
+class Performance(Contract):
     """The held-out performance of a rule, or of giving everyone one arm."""
 
     label: str
@@ -27,7 +27,7 @@ class Policy(Contract):
     ipcw_split_sd: float | None
     """The spread over repeats. It is split noise, not a standard error."""
     gain: Estimate
-    """Over the single arm that the same training data favour, net of any `min_benefit`."""
+    """Its least lead over the policies that do not tailor, net of any `min_benefit`. See `Verdict.measure`."""
     primary_lead: Estimate | None = None
     """The primary rule's gain over this policy, paired by patient."""
 
@@ -71,9 +71,13 @@ class Guarantee(Contract):
     """Null when ν ≥ κ."""
 
 
-class RuleResult(Policy):
+class RuleResult(Performance):
+    description: str
+    """Of the method, in a few sentences."""
+    kind: str
+    """Of the policy: `linear`, `kernel`, and so on."""
     equations: list[Equation]
-    """Of the rule fitted to all patients. Empty for the kernel rule."""
+    """Of the rule fitted to all patients. Empty unless it is linear."""
     shares: list[float]
     """The share of the trial's patients whom that rule sends to each arm."""
     changed_share: float
@@ -81,6 +85,8 @@ class RuleResult(Policy):
     single_arm: str | None
     """The arm, if that rule gives it to every patient of the trial."""
     single_arm_folds: int
+    lottery_share: float | None = None
+    """Under a cap, the share of the trial's patients who are tied at the threshold, and draw lots."""
     guarantee: Guarantee | None = None
     agreement: dict[RuleName, float]
     notes: list[str] = Field(default_factory=list)
@@ -98,6 +104,18 @@ class Verdict(Contract):
     """What the gain is measured against, as a phrase."""
     supported_horizon: float | None = None
     """When the verdict is `not-estimable`, a horizon that would do."""
+    measure: Literal["least-lead", "fold-favoured"] = "fold-favoured"
+    """The gain is the least lead over the fixed arms. Format 1 took the arm that each training fold favoured."""
+
+
+class Advice(Contract):
+    """What the evidence supports, and so what page one says."""
+
+    code: Literal["rule", "arm", "any-share", "none"]
+    """The primary rule; `arm` for everyone; under a cap, `arm` for any share that fits; or nothing."""
+    arm: str | None = None
+    withheld: Literal["competing-event", "target"] | None = None
+    """Why a benefit on the outcome supports less: the competing event may cancel it, or the target lacks it."""
 
 
 class WorkedLine(Contract):

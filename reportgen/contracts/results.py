@@ -1,17 +1,23 @@
 """`results.json`: every number of the report, and nothing about a single patient."""
 
+from typing import Any
+
+from pydantic import model_validator
+
 from reportgen.contracts.base import FORMAT, Contract, FormatVersion
 from reportgen.contracts.cautions import Caution
 from reportgen.contracts.changes import Changes
 from reportgen.contracts.checks import DataChecks, Patients
-from reportgen.contracts.descriptives import BaselineRow, Overall, Sample
+from reportgen.contracts.descriptives import BaselineRow, CompetingEvent, Overall, Sample
+from reportgen.contracts.design import DesignResults
 from reportgen.contracts.extensions import MeanShift, SparseResults, TargetResults
 from reportgen.contracts.findings import (
+    Advice,
     Diagnostics,
     Heterogeneity,
     HeterogeneityTest,
     OutOfFold,
-    Policy,
+    Performance,
     RuleResult,
     SensitivityResults,
     Shifted,
@@ -19,12 +25,15 @@ from reportgen.contracts.findings import (
     WorkedPatient,
 )
 from reportgen.contracts.groups import GroupResults
+from reportgen.contracts.migration import migrated
 from reportgen.contracts.study import Study
 from reportgen.contracts.study_methods import RuleName
 
 
 class Results(Contract):
     format: FormatVersion = FORMAT
+    migrated_from: int | None = None
+    """The format that these results were stored in, if an earlier one."""
     versions: dict[str, str]
     """Of reportgen and the libraries that compute its numbers."""
     study: Study
@@ -36,11 +45,15 @@ class Results(Contract):
     """Control first."""
     baseline: list[BaselineRow]
     overall: Overall
+    competing: CompetingEvent | None = None
     verdict: Verdict
+    advice: Advice
+    design: DesignResults | None = None
+    """Null in results migrated from format 1."""
     rules: dict[RuleName, RuleResult]
     """The primary rule first."""
-    single_arms: list[Policy]
-    unrobust: list[Policy]
+    single_arms: list[Performance]
+    unrobust: list[Performance]
     """MiLD-V and MiLD-P at b = 0, as in the paper's Table 1."""
     worked_patient: WorkedPatient | None
     out_of_fold: OutOfFold
@@ -56,3 +69,8 @@ class Results(Contract):
     sparse: SparseResults | None = None
     changes: Changes | None = None
     """Since the previous run that was published in the same folder."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_this_format(cls, stored: Any) -> Any:
+        return migrated(stored)

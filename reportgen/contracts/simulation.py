@@ -21,7 +21,7 @@ from reportgen.contracts.forms import (
     one_or_more,
 )
 from reportgen.contracts.study import OutcomeType
-from reportgen.contracts.study_methods import RuleName, Rules, Validation
+from reportgen.contracts.study_methods import RuleName, Rules, Validation, unknown_rule
 from reportgen.contracts.study_report import Format
 
 Share = Annotated[float, Field(gt=0, lt=1)]
@@ -155,6 +155,7 @@ class Variant(Section):
     """What the analysis is told of the target population."""
 
     def conflicts(self) -> Iterator[Conflict]:
+        yield from unknown_rule(("rule",), self.rule)
         if self.settings.compare is not None or self.settings.primary != Rules().primary:
             yield ("settings",), "`primary` and `compare` have no place here. Name the rule with `rule`"
 

@@ -1,6 +1,7 @@
 """The sections of a study file that choose the methods."""
 
 from collections.abc import Iterator
+from difflib import get_close_matches
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import (
@@ -10,6 +11,7 @@ from pydantic import (
     PositiveInt,
 )
 
+from reportgen.contracts.catalogue import Learner, catalogue
 from reportgen.contracts.forms import (
     Conflict,
     Duration,
@@ -25,16 +27,9 @@ from reportgen.contracts.limits import MAX_SENSITIVITY_VALUES
 if TYPE_CHECKING:
     from reportgen.contracts.study import Study
 
-RuleName = Literal[
-    "mild-tuned", "mild-v", "mild-p", "mild-sparse", "mild-kernel",
-    "cox", "owl", "q-learning", "maximin", "pooled", "average",
-]  # fmt: skip
+RuleName = str
 InitialName = Literal["forest", "exact-forest", "boosting", "svm"]
 CensoringModel = Literal["km", "cox", "kernel", "forest"]
-
-
-GROUP_RULES = ("maximin", "pooled", "average")
-TWO_ARM_RULES = ("owl", "mild-sparse", "mild-kernel", *GROUP_RULES)
 
 
 class Rules(Section):
@@ -66,6 +61,17 @@ class Rules(Section):
     """The greatest share of patients that a rule may take off control."""
     maximin: Literal["slides", "journal"] = "slides"
     """`journal` fits one intercept for all groups and keeps the slopes at their raw length."""
+
+    def conflicts(self) -> Iterator[Conflict]:
+        yield from unknown_rule(("primary",), self.primary)
+        for name in self.compare or ():
+            yield from unknown_rule(("compare", name), name)
+
+
+def unknown_rule(at: Location, name: str) -> Iterator[Conflict]:
+    if name not in catalogue():
+        near = "".join(f' Did you mean "{match}"?' for match in get_close_matches(name, catalogue(), 1))
+        yield at, f'found "{name}".{near} The rules are {", ".join(catalogue())}'
 
 
 class Shift(Section):
@@ -116,10 +122,27 @@ class Sensitivity(Section):
 def rule_names(study: Study) -> list[RuleName]:
     compare = study.rules.compare
     if compare is None:
-        compare = ["mild-v", "mild-p", "cox" if study.outcome.type == "survival" else "q-learning"]
-        if study.treatment.n_arms == 2:
-            compare += ["owl", "maximin", "pooled", "average"] if study.groups else ["owl"]
+        ranks = {
+            name: learner.compared for name, learner in catalogue().items() if not _unsuited(learner, study)
+        }
+        compare = sorted(filter(ranks.get, ranks), key=lambda name: ranks[name] or 0)
     return list(dict.fromkeys([study.rules.primary, *compare]))
+
+
+def _unsuited(learner: Learner, study: Study) -> str | None:
+    if study.outcome.type not in learner.outcomes:
+        instead = [
+            name
+            for name, other in catalogue().items()
+            if other.compared and other.compared == learner.compared
+        ]
+        others = "".join(f". Use `{name}`" for name in instead if catalogue()[name] is not learner)
+        return f"needs a {' or '.join(learner.outcomes)} outcome{others}"
+    if study.treatment.n_arms > 2 and not learner.several_arms:
+        return f"is defined for two arms, and this study has {study.treatment.n_arms}"
+    if learner.needs_groups and not study.groups:
+        return "needs `groups`, the column that names the centre, region or period"
+    return None
 
 
 def method_conflicts(study: Study) -> Iterator[Conflict]:
@@ -127,14 +150,8 @@ def method_conflicts(study: Study) -> Iterator[Conflict]:
     two_arms = f"is defined for two arms, and this study has {n_arms}"
     for name in study.rule_names:
         at: Location = ("rules", "primary") if name == rules.primary else ("rules", "compare", name)
-        if name == "cox" and not survival:
-            yield at, "`cox` needs a survival outcome. Use `q-learning`"
-        elif name == "q-learning" and survival:
-            yield at, "`q-learning` needs a continuous or binary outcome. Use `cox`"
-        elif name in TWO_ARM_RULES and n_arms > 2:
-            yield at, f"`{name}` {two_arms}"
-        elif name in GROUP_RULES and not study.groups:
-            yield at, f"`{name}` needs `groups`, the column that names the centre, region or period"
+        if why := _unsuited(catalogue()[name], study):
+            yield at, f"`{name}` {why}"
     for key, is_set in (("signs", bool(rules.signs)), ("max_share", rules.max_share < 1)):
         if is_set and n_arms > 2:
             yield ("rules", key), f"`{key}` {two_arms}"

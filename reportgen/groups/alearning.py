@@ -11,9 +11,10 @@ from scipy.special import chdtrc
 
 from reportgen.arrays import Floats, Ints
 from reportgen.groups.whitening import scatter, split_axes
+from reportgen.inference import Sampling
 from reportgen.numerics.regression import with_intercept
-from reportgen.weighting.propensity import LEAST_PROPENSITY
-from reportgen.weighting.scores import doubly_robust_scores
+from reportgen.scores.assignment import LEAST_PROPENSITY
+from reportgen.scores.doubly_robust import Scores
 
 _MOST_LEVERAGE = 0.9  # at 1, a patient's residual is zero and there is no fit without them
 
@@ -28,6 +29,7 @@ class Sample:
     outcome: Floats  # (n,)
     propensity: Floats  # (n,) the chance of being treated
     assignment: Floats | None = None  # (n, r) the terms of a logistic propensity model
+    cluster: Ints | None = None  # (n,) from 0, where the group holds several clusters
 
     def __len__(self) -> int:
         return len(self.outcome)
@@ -84,7 +86,8 @@ def arm_scores(sample: Sample, benefit: Benefit) -> Floats:
         np.arange(2) - sample.treated[:, None]
     )
     chances = np.maximum(np.column_stack([1 - sample.propensity, sample.propensity]), LEAST_PROPENSITY)
-    return doubly_robust_scores(sample.treated.astype(int), sample.outcome, means, chances)
+    ones = np.ones(len(sample))
+    return Scores(sample.treated.astype(int), sample.outcome, means, chances, ones > 0, ones).values
 
 
 def sandwich(sample: Sample, benefit: Benefit) -> Sandwich:
@@ -114,6 +117,11 @@ def sandwich(sample: Sample, benefit: Benefit) -> Sandwich:
     squares = benefit.errors**2 * len(sample) / degrees_of_freedom
     typical = np.maximum(squares - _residuals(squares, baseline), squares.mean())
     shortfall = np.maximum(leverage * typical - errors**2, 0)
+    if sample.cluster is not None:
+        # As in the jackknife, each cluster's total is enlarged for the two arms' means that it helped to fit.
+        n_clusters = int(sample.cluster.max()) + 1
+        degrees_of_freedom = max(min(degrees_of_freedom, n_clusters - 2), 1)
+        influence = (_by_cluster(influence, sample) * n_clusters / max(n_clusters - 2, 1)).astype(float)
     meat = influence.T @ influence + (instruments * shortfall[:, None]).T @ instruments
     covariance = bread @ meat @ bread.T
 
@@ -127,8 +135,13 @@ def _score_test(sample: Sample, instruments: Floats, regressors: Floats, baselin
     along = instruments[:, 0] / (instruments[:, 0] @ constant or 1.0)
     errors = outcome - constant * (along @ outcome)
     scores = (instruments[:, 1:] - np.outer(along, constant @ instruments[:, 1:])) * errors[:, None]
+    scores = _by_cluster(scores, sample)
     total = scores.sum(axis=0)
     return float(chdtrc(len(total), max(total @ np.linalg.lstsq(scores.T @ scores, total)[0], 0.0)))
+
+
+def _by_cluster(values: Floats, sample: Sample) -> Floats:
+    return Sampling.equal(len(sample), sample.cluster).totals(values.T).T
 
 
 def _estimable_basis(sample: Sample) -> Floats:

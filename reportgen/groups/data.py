@@ -19,6 +19,7 @@ class GroupData:
     n_arms: int = 2
     assignment: Floats | None = None  # (n, r) standardised predictors of the arm received
     counted: dict[str, Bools] = field(default_factory=dict)  # what a group needs enough of, such as events
+    cluster: Ints | None = None  # (n,)
 
 
 def rows_by_code(codes: Ints, n_codes: int) -> list[Ints]:

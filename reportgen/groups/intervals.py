@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.arrays import Bools, Floats, Ints
+from reportgen.contracts.base import Estimate
 from reportgen.groups.alearning import Sample
 from reportgen.groups.fits import GroupFits
 from reportgen.groups.maximin import MaximinFit, fit_maximin
 from reportgen.groups.vectors import Variant, across, unit
+from reportgen.inference import Sampling, estimate_mean
 
 
 def direction_of(fits: GroupFits, fit: MaximinFit) -> Floats:
@@ -44,12 +46,13 @@ def _whitening_covariance(fits: GroupFits, fit: MaximinFit, by_point: dict[int, 
     return np.asarray(influence.T @ influence)
 
 
-def value_of(fits: GroupFits, treated: list[Bools]) -> tuple[float, float]:
-    """A policy's doubly robust value, each group counting equally, and its standard error."""
+def value_of(fits: GroupFits, treated: list[Bools], clusters: Ints | None = None) -> Estimate:
+    """A policy's doubly robust value, each group counting equally."""
     # Each group's models were fitted to these patients, so only left-out residuals show the scores' spread.
-    left_out = [fits.left_out_scores(group) for group in range(len(treated))]
-    variance = np.sum([own.var(ddof=1) / len(own) for own in _chosen(left_out, treated)])
-    return _value(fits, treated), float(np.sqrt(variance) / len(treated))
+    left_out = _chosen([fits.left_out_scores(group) for group in range(len(treated))], treated)
+    spread = np.concatenate([own - own.mean() for own in left_out])
+    weights = np.concatenate([np.full(len(own), 1 / len(own)) for own in left_out])
+    return estimate_mean(_value(fits, treated) + spread, Sampling(weights, clusters))
 
 
 def _value(fits: GroupFits, treated: list[Bools]) -> float:

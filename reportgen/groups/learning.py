@@ -10,7 +10,7 @@ from reportgen.groups.alearning import Benefit, Sample
 from reportgen.groups.data import GroupData
 from reportgen.groups.fits import GroupFits
 from reportgen.groups.pooling import Pooling
-from reportgen.groups.samples import joined, sample_of
+from reportgen.groups.samples import clusters_among, joined, sample_of
 from reportgen.groups.whitening import whitening
 
 
@@ -29,7 +29,10 @@ class Learned:
             return None
         fits = GroupFits.of(samples).with_errors()
         leftover = [sample_of(data, pooling.leftover)] if pooling.leftover else []
-        return cls(samples, fits, *fits.pooled(joined(samples + leftover)))
+        rows = np.concatenate([unit.rows for unit in (*pooling.units, pooling.leftover) if unit])
+        return cls(
+            samples, fits, *fits.pooled(joined(samples + leftover, clusters_among(data.cluster, rows)))
+        )
 
     @property
     def average(self) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit, logit
 
+from reportgen.arrays import Ints
 from reportgen.groups.alearning import Sample
 from reportgen.groups.data import GroupData
 from reportgen.groups.pooling import Unit
@@ -22,7 +23,14 @@ def sample_of(data: GroupData, unit: Unit) -> Sample:
     rows = unit.rows
     treated, member = data.arm[rows].astype(float), np.unique(data.group[rows], return_inverse=True)[1]
     share = (np.bincount(member, treated) / np.bincount(member))[member]
-    sample = Sample(data.z[rows], data.adjusters[rows], treated, data.outcome[rows], share)
+    sample = Sample(
+        data.z[rows],
+        data.adjusters[rows],
+        treated,
+        data.outcome[rows],
+        share,
+        cluster=clusters_among(data.cluster, rows),
+    )
     if data.assignment is None:
         return sample
     terms = data.assignment[rows]
@@ -33,7 +41,14 @@ def sample_of(data: GroupData, unit: Unit) -> Sample:
     return replace(sample, propensity=expit(design @ logistic(design, treated, penalty)), assignment=terms)
 
 
-def joined(samples: list[Sample]) -> Sample:
+def clusters_among(cluster: Ints | None, rows: Ints) -> Ints | None:
+    """None where the rows are one cluster: what is said of that group alone has no other to generalise to."""
+    if cluster is None or np.ptp(cluster[rows]) == 0:
+        return None
+    return np.unique(cluster[rows], return_inverse=True)[1]
+
+
+def joined(samples: list[Sample], cluster: Ints | None) -> Sample:
     """All patients as one group. Each keeps their own group's propensity, which is then taken as known."""
     columns = zip(*((s.w, s.adjusters, s.treated, s.outcome, s.propensity) for s in samples), strict=True)
-    return Sample(*(np.concatenate(column) for column in columns))
+    return replace(Sample(*(np.concatenate(column) for column in columns)), cluster=cluster)

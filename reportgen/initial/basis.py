@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
 from reportgen.arrays import Floats, Ints
+from reportgen.numerics.terms import normal_scores
 
 _MOST_CURVED = 30  # with more numeric columns than this, none gets curves
 _MOST_PRODUCTS = 3
@@ -53,9 +53,7 @@ def _less_skewed(values: Floats, n: int) -> Floats:
     """A skewed column's normal scores: a few extreme patients would otherwise decide its slope."""
     if abs(np.mean(values[:n] ** 3)) < _SKEWED_AT:
         return values
-    ordered = np.sort(values[:n])
-    ranks = np.searchsorted(ordered, values, side="left") + np.searchsorted(ordered, values, side="right")
-    scores = ndtri(np.clip(ranks, 1, 2 * n - 1) / (2 * n))
+    scores = normal_scores(values, values[:n])
     return np.asarray((scores - scores[:n].mean()) / scores[:n].std())
 
 

@@ -8,14 +8,16 @@ from reportgen.arrays import Floats
 from reportgen.contracts.cohort import Cohort
 from reportgen.contracts.study_methods import InitialName
 from reportgen.execution import spare_threads
-from reportgen.numerics.forest import Growth
+from reportgen.numerics.forest import ForestSettings
 from reportgen.numerics.time_grid import TimeGrid
 from reportgen.outcomes import Binary, Outcome, Survival
 
 _ROWS_AT_ONCE = 5000
 
 
-def library_means(name: InitialName, x: Floats, cohort: Cohort, outcome: Outcome, growth: Growth) -> Floats:
+def library_means(
+    name: InitialName, x: Floats, cohort: Cohort, outcome: Outcome, settings: ForestSettings
+) -> Floats:
     """(rows, arms), for the trial's patients and then any others."""
     # Rounding drops the last bits, which differ with the covariates' units and would move tied splits.
     x = x.round(9)
@@ -24,16 +26,16 @@ def library_means(name: InitialName, x: Floats, cohort: Cohort, outcome: Outcome
         rows = np.flatnonzero(cohort.arm == arm)
         own = cohort.take(rows)
         if outcome.information(own)[0] < 2:
-            means[:, arm] = outcome.mean(own).value or outcome.response(own).value.mean()
+            means[:, arm] = outcome.response(own).value[outcome.response(own).observed].mean()
         elif isinstance(outcome, Survival):
-            means[:, arm] = _restricted_means(name, x[rows], own, outcome, growth, x)
+            means[:, arm] = _restricted_means(name, x[rows], own, outcome, settings, x)
         else:
             centre, scale = own.response.mean(), own.response.std()
             if name != "exact-forest" and isinstance(outcome, Binary):
-                means[:, arm] = _classifier(name, growth).fit(x[rows], own.response).predict_proba(x)[:, 1]
+                means[:, arm] = _classifier(name, settings).fit(x[rows], own.response).predict_proba(x)[:, 1]
             else:
                 standard = ((own.response - centre) / scale).round(9)
-                model = _regressor(name, growth).fit(x[rows], standard)
+                model = _regressor(name, settings).fit(x[rows], standard)
                 means[:, arm] = centre + scale * _serial(model).predict(x)
     return means
 
@@ -43,49 +45,49 @@ def _serial(model: Any) -> Any:
     return model.set_params(n_jobs=1) if hasattr(model, "n_jobs") else model
 
 
-def _forest_settings(growth: Growth) -> dict[str, Any]:
+def _forest_options(settings: ForestSettings) -> dict[str, Any]:
     return {
-        "n_estimators": growth.n_trees,
-        "min_samples_leaf": growth.leaf_size,
-        "max_features": growth.n_tried or "sqrt",
-        "random_state": growth.seed,
+        "n_estimators": settings.n_trees,
+        "min_samples_leaf": settings.leaf_size,
+        "max_features": settings.n_tried or "sqrt",
+        "random_state": settings.seed,
         "n_jobs": spare_threads(),
     }
 
 
-def _boosting_settings(growth: Growth) -> dict[str, Any]:
-    return {"max_depth": 3, "learning_rate": 0.05, "min_samples_leaf": 15, "random_state": growth.seed}
+def _boosting_options(settings: ForestSettings) -> dict[str, Any]:
+    return {"max_depth": 3, "learning_rate": 0.05, "min_samples_leaf": 15, "random_state": settings.seed}
 
 
-def _regressor(name: InitialName, growth: Growth) -> Any:
+def _regressor(name: InitialName, settings: ForestSettings) -> Any:
     from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
     from sklearn.svm import SVR
 
     if name == "exact-forest":
-        return RandomForestRegressor(**_forest_settings(growth))
-    return SVR() if name == "svm" else HistGradientBoostingRegressor(**_boosting_settings(growth))
+        return RandomForestRegressor(**_forest_options(settings))
+    return SVR() if name == "svm" else HistGradientBoostingRegressor(**_boosting_options(settings))
 
 
-def _classifier(name: InitialName, growth: Growth) -> Any:
+def _classifier(name: InitialName, settings: ForestSettings) -> Any:
     from sklearn.calibration import CalibratedClassifierCV
     from sklearn.ensemble import HistGradientBoostingClassifier
     from sklearn.svm import SVC
 
     if name == "svm":
         return CalibratedClassifierCV(SVC(class_weight="balanced"), cv=2, ensemble=False)
-    return HistGradientBoostingClassifier(**_boosting_settings(growth))
+    return HistGradientBoostingClassifier(**_boosting_options(settings))
 
 
 def _restricted_means(
-    name: InitialName, fitted: Floats, cohort: Cohort, outcome: Survival, growth: Growth, x: Floats
+    name: InitialName, fitted: Floats, cohort: Cohort, outcome: Survival, settings: ForestSettings, x: Floats
 ) -> Floats:
     from sksurv.ensemble import GradientBoostingSurvivalAnalysis, RandomSurvivalForest
     from sksurv.util import Surv
 
     if name == "exact-forest":
-        model = RandomSurvivalForest(**_forest_settings(growth))
+        model = RandomSurvivalForest(**_forest_options(settings))
     else:
-        model = GradientBoostingSurvivalAnalysis(**_boosting_settings(growth))
+        model = GradientBoostingSurvivalAnalysis(**_boosting_options(settings))
     # The libraries keep a curve at every distinct time, in memory that grows as n². They get the cells instead.
     grid: TimeGrid = outcome.grid(cohort)
     _serial(model.fit(fitted, Surv.from_arrays(outcome.early_events(cohort), grid.cell + 1.0)))

@@ -9,7 +9,7 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.initial.basis import Basis, Shape
-from reportgen.numerics.newton import Objective
+from reportgen.numerics.newton import Objective, UnsolvedError
 from reportgen.numerics.shrinkage import Priors, shrink
 
 _MOST_STEPS = 25
@@ -44,10 +44,8 @@ def fit_modifiers(
     terms = np.column_stack([np.ones(len(basis.values)), basis.values])
     main = terms if prognostic else terms[:, :1]
     design = np.hstack([main[:n], *(terms[:n] * contrast[:, None] for contrast in contrasts.T)])
-    priors, objective = (
-        _priors(basis.shape, main.shape[1], n_contrasts),
-        likelihood(design),
-    )
+    priors = _priors(basis.shape, main.shape[1], n_contrasts)
+    objective = likelihood(design)
 
     # Each step replaces the likelihood by its quadratic approximation at the posterior mean so far.
     beta, start = np.zeros(design.shape[1]), None
@@ -58,8 +56,12 @@ def fit_modifiers(
         step, start = posterior.mean - beta, posterior.means
         if step @ information @ step < _SETTLED:
             break
-        beta = beta + step * min(1.0, _LONGEST_STEP / max(np.abs(design @ step).max(), 1.0))
+        # Without a prognosis the likelihood is the quadratic itself, and any step can be trusted.
+        longest = np.abs(design @ step).max() if prognostic else 0.0
+        beta = beta + step * _LONGEST_STEP / max(float(longest), _LONGEST_STEP)
         _, derivatives = objective(beta)
+    else:
+        raise UnsolvedError("the model of the modifiers did not settle")
 
     interactions = posterior.mean[main.shape[1] :].reshape(n_contrasts, -1)
     chances = posterior.inclusion[main.shape[1] :].reshape(n_contrasts, -1)[:, 1:].max(axis=0)

@@ -7,19 +7,17 @@ from scipy.optimize import nnls
 
 from reportgen.arrays import Floats
 from reportgen.contracts.cohort import Cohort
-from reportgen.initial.basis import basis_for
-from reportgen.initial.modifiers import fit_modifiers
+from reportgen.initial.basis import Basis, basis_for
+from reportgen.initial.modifiers import ModifierFit, fit_modifiers
+from reportgen.numerics.newton import UnsolvedError
 from reportgen.numerics.regression import normal_likelihood
 from reportgen.outcomes import Outcome
-from reportgen.weighting.scores import Adjusted
+from reportgen.scores.doubly_robust import Scores
 
-_PRIOR_WEIGHTS = np.array(
-    [0.55, 0.1, 0.35]
-)  # the outcome's regression, the additive fit, the initial estimate
+_PRIOR_WEIGHTS = np.array([0.55, 0.1, 0.35])  # the regression, the additive fit, the initial estimate
 _PRIOR_SPREAD = 0.2
-_DOUBT = (
-    0.3  # the initial estimate's variation is kept in proportion to this power of the chance that any is real
-)
+# The initial estimate's variation is kept in proportion to this power of the chance that any is real.
+_DOUBT = 0.3
 
 
 @dataclass(frozen=True)
@@ -29,24 +27,22 @@ class Stack:
     relevance: Floats  # (columns,) the posterior chance that each one does
 
 
-def stacked(
-    x: Floats, cohort: Cohort, outcome: Outcome, propensity: Floats, adjusted: Adjusted, initial: Floats
-) -> Stack:
+def stacked(x: Floats, cohort: Cohort, outcome: Outcome, scores: Scores, initial: Floats) -> Stack:
     """`x` and `initial` hold the trial's rows and then the target's."""
-    n = len(cohort)
-    basis = basis_for(x, n, adjusted.scores[:, 1:] - adjusted.scores[:, :1])
+    n, propensity = len(cohort), scores.chances
+    basis = basis_for(x, n, scores.benefits)
     contrasts = ((cohort.arm[:, None] == np.arange(cohort.n_arms)) - propensity)[:, 1:]
-    noise = float((adjusted.pseudo - adjusted.means[np.arange(n), cohort.arm]).std())
-    noise = max(noise, float(adjusted.pseudo.std()) / 100) or 1.0
-    residual = (adjusted.pseudo - (adjusted.means * propensity).sum(axis=1)) / noise
+    noise = float((scores.pseudo - scores.means[np.arange(n), cohort.arm]).std())
+    noise = max(noise, float(scores.pseudo.std()) / 100) or 1.0
+    residual = (scores.pseudo - (scores.means * propensity).sum(axis=1)) / noise
 
     # On the outcome's own scale, so it holds where hazards or odds are not proportional.
     additive = fit_modifiers(basis, contrasts, lambda design: normal_likelihood(design, residual), False)
     regression, regressed = additive, noise * additive.effects
-    if outcome.information(cohort)[0] > 1:
-        regression = fit_modifiers(
-            basis, contrasts, lambda design: outcome.likelihood(design, cohort, noise), True
-        )
+    if outcome.information(cohort)[0] > 1 and (
+        found := _regression(basis, contrasts, cohort, outcome, noise)
+    ):
+        regression = found
         effects = np.column_stack([np.zeros(len(x)), regression.effects])
         usual = np.vstack([propensity, np.tile(propensity.mean(axis=0), (len(x) - n, 1))])
         predictors = (regression.prognosis - (usual * effects).sum(axis=1))[:, None] + effects
@@ -66,6 +62,16 @@ def stacked(
     learners[2] = levels[2] + (learners[2] - levels[2]) * regression.varies**_DOUBT
     benefits = np.column_stack([np.zeros(len(x)), np.tensordot(weights, learners, 1)])
     return Stack(benefits, regression.varies, (regression.relevance + additive.relevance) / 2)
+
+
+def _regression(
+    basis: Basis, contrasts: Floats, cohort: Cohort, outcome: Outcome, noise: float
+) -> ModifierFit | None:
+    """The outcome's usual regression. None if it does not settle, and the additive fit then takes its place."""
+    try:
+        return fit_modifiers(basis, contrasts, lambda design: outcome.likelihood(design, cohort, noise), True)
+    except UnsolvedError:
+        return None
 
 
 def _weights(predicted: Floats, residual: Floats, optimism: Floats) -> Floats:

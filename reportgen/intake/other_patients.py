@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 
 from reportgen.arrays import Bools, Floats
 from reportgen.contracts.cohort import RARER_VALUES, CovariateSpec
-from reportgen.contracts.rule import RuleCovariate
 from reportgen.intake.codes import with_missing_codes, with_na_as_shown
 from reportgen.intake.covariates import Parsed, level_index
 from reportgen.intake.faults import Faults
@@ -22,6 +21,7 @@ from reportgen.intake.schema import CheckName, spec_demands
 from reportgen.intake.table import Column, Table, require_columns
 from reportgen.intake.units import require_unit
 from reportgen.intake.validate import UNLISTED, Variable, find_breaches, problem_in_words, validate
+from reportgen.policies.features import RuleCovariate
 
 
 @dataclass(frozen=True)

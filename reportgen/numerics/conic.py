@@ -9,14 +9,11 @@ from typing import Any
 import numpy as np
 
 from reportgen.arrays import Floats
+from reportgen.numerics.newton import UnsolvedError
 
 # cvxpy's problems hold their parameters' values, so one thread uses them at a time.
 _lock = threading.Lock()
 _TOLERANCES = {"tol_gap_abs": 1e-11, "tol_gap_rel": 1e-11, "tol_feas": 1e-11}
-
-
-class UnsolvedError(ArithmeticError):
-    """The problem has no solution, or the solver could not find it."""
 
 
 @lru_cache(maxsize=256)

@@ -16,7 +16,7 @@ _MEMORY_FOR_THREADS = 2**30
 
 
 @dataclass(frozen=True)
-class Growth:
+class ForestSettings:
     n_trees: int = 500
     leaf_size: int = 15
     n_tried: int | None = None  # columns tried at a split; by default the square root of their number
@@ -46,21 +46,28 @@ def survival_forest(
     cells_at_risk: Ints,
     event: Bools,
     cell_value: Floats,
-    growth: Growth,
+    settings: ForestSettings,
     extra_at_risk: float = 0.0,
+    clusters: Ints | None = None,
 ) -> Prediction:
     """Σ P(event in cell j) × cell_value[j]: the restricted mean, from log-rank splits and Kaplan-Meier leaves."""
     exits = (2 * cells_at_risk + event).astype(np.uint8)
     scale = cell_value[-1]
-    found = _grow(bins, training, exits, np.zeros(0, np.int64), cell_value / scale, growth, extra_at_risk)
+    found = _grow(
+        bins, training, exits, np.zeros(0, np.int64), cell_value / scale, settings, extra_at_risk, clusters
+    )
     return Prediction(found.mean * scale, found.survival)
 
 
-def regression_forest(bins: Ints, training: Ints, response: Floats, growth: Growth) -> Prediction:
+def regression_forest(
+    bins: Ints, training: Ints, response: Floats, settings: ForestSettings, clusters: Ints | None = None
+) -> Prediction:
     """The conditional mean, from least-squares splits."""
     centre, scale = response.mean(), response.std() or 1.0
     whole = np.rint((response - centre) / scale * UNIT).astype(np.int64)
-    found = _grow(bins, training, np.zeros(len(training), np.uint8), whole, np.zeros(1), growth, 0.0)
+    found = _grow(
+        bins, training, np.zeros(len(training), np.uint8), whole, np.zeros(1), settings, 0.0, clusters
+    )
     return Prediction(centre + found.mean * scale, found.survival)
 
 
@@ -70,29 +77,32 @@ def _grow(
     exits: Ints,
     response: Ints,
     cell_value: Floats,
-    growth: Growth,
+    settings: ForestSettings,
     extra_at_risk: float,
+    clusters: Ints | None,
 ) -> Prediction:
+    """Trees sample whole `clusters` (training rows,), so no row is predicted from its own cluster."""
     n_columns, n_rows = bins.shape
     n, n_cells = len(training), len(cell_value) - 1
     others = np.ones(n_rows, bool)
     others[training] = False
     order = np.concatenate([training, np.flatnonzero(others)])
     ordered = np.ascontiguousarray(bins[:, order])
-    n_tried = min(growth.n_tried or math.ceil(math.sqrt(n_columns)), n_columns)
+    n_tried = min(settings.n_tried or math.ceil(math.sqrt(n_columns)), n_columns)
+    units = np.arange(n) if clusters is None else np.unique(clusters, return_inverse=True)[1]
     share = min(SAMPLE_SHARE, LARGEST_SAMPLE / n)
 
     def grow(first: int, last: int) -> tuple[Ints, Ints]:
         totals, curves = np.zeros((n_rows, 2), np.int64), np.zeros((n, n_cells), np.int32)
-        settings = (extra_at_risk, share, n_tried, growth.leaf_size, growth.seed)
-        grow_trees(ordered, exits, response, cell_value, *settings, first, last, totals, curves)
+        options = (extra_at_risk, share, n_tried, settings.leaf_size, settings.seed)
+        grow_trees(ordered, exits, units, response, cell_value, *options, first, last, totals, curves)
         return totals, curves
 
     n_threads = max(1, min(spare_threads(), _MEMORY_FOR_THREADS // (32 * n_rows + 4 * n * n_cells)))
     if n_threads == 1:
-        totals, curves = grow(0, growth.n_trees)
+        totals, curves = grow(0, settings.n_trees)
     else:
-        bounds = [growth.n_trees * part // n_threads for part in range(n_threads + 1)]
+        bounds = [settings.n_trees * part // n_threads for part in range(n_threads + 1)]
         with ThreadPoolExecutor(n_threads) as pool:
             (totals, curves), *rest = pool.map(grow, bounds[:-1], bounds[1:])
         for more_totals, more_curves in rest:

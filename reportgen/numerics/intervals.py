@@ -1,6 +1,7 @@
 """Normal intervals and tests."""
 
 import math
+from statistics import NormalDist
 
 from reportgen.contracts.base import Estimate
 
@@ -9,6 +10,17 @@ Z_95 = 1.959963984540054
 
 def normal_estimate(value: float, se: float) -> Estimate:
     return Estimate(value=value, se=se, lower=value - Z_95 * se, upper=value + Z_95 * se)
+
+
+def student_estimate(value: float, se: float, degrees_of_freedom: float, level: float = 0.95) -> Estimate:
+    """With infinite degrees of freedom, the interval is the normal one."""
+    if math.isinf(degrees_of_freedom):
+        quantile = NormalDist().inv_cdf((1 + level) / 2)
+    else:
+        from scipy.special import stdtrit  # here, so that `check` starts quickly
+
+        quantile = float(stdtrit(degrees_of_freedom, (1 + level) / 2))
+    return Estimate(value=value, se=se, lower=value - quantile * se, upper=value + quantile * se)
 
 
 def proportion(share: float, n: float) -> Estimate:

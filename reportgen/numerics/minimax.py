@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.numerics.conic import UnsolvedError, solve
+from reportgen.numerics.conic import solve
+from reportgen.numerics.newton import UnsolvedError
 
 _SINGULAR = 1e-10  # relative to the largest eigenvalue
 _SEPARATED_AT = 1e4  # a κ this large comes from the floor on the eigenvalues

@@ -11,11 +11,21 @@ from reportgen.arrays import Floats
 Objective = Callable[[Floats], tuple[float, Callable[[], tuple[Floats, Floats]]]]
 
 
+class UnsolvedError(ArithmeticError):
+    """A problem has no solution, or its iterations did not find it."""
+
+
 @dataclass(frozen=True)
 class Maximum:
-    coefficients: Floats  # (p,)
+    reached: Floats  # (p,) where the steps ended
     rise: float  # of the penalised objective, from the start
     converged: bool
+
+    @property
+    def coefficients(self) -> Floats:
+        if not self.converged:
+            raise UnsolvedError("the fit did not converge")
+        return self.reached
 
 
 def maximise(objective: Objective, penalty: Floats, tolerance: float = 1e-9, most_steps: int = 60) -> Maximum:
@@ -26,8 +36,11 @@ def maximise(objective: Objective, penalty: Floats, tolerance: float = 1e-9, mos
     for _ in range(most_steps):
         gradient, information = derivatives()
         gradient = gradient - penalty * beta
-        step = np.linalg.solve(information + np.diag(penalty), gradient)
-        if gradient @ step < tolerance * max(1.0, abs(height)):
+        try:
+            step = np.linalg.solve(information + np.diag(penalty), gradient)
+        except np.linalg.LinAlgError:
+            break
+        if abs(gradient @ step) < tolerance * max(1.0, abs(height)):
             return Maximum(beta + step, height - start, converged=True)
         for _ in range(40):
             trial = beta + step

@@ -44,6 +44,7 @@ def _partition(rows: Ints, start: int, stop: int, column: Ints, cut: int, spare:
 def grow_trees(  # type: ignore[no-untyped-def]
     bins,  # (p, rows) uint8; the first n rows are the training rows
     exits,  # (n,) uint8: twice the number of cells at risk, plus 1 for an event in the last of them
+    units,  # (n,) int64: the rows of one unit are sampled together
     response,  # (n,) int64 in UNITs; used when there are no cells
     cell_value,  # (m + 1,) float64: the outcome of an event in each cell, then of outliving them
     extra_at_risk,
@@ -77,11 +78,11 @@ def grow_trees(  # type: ignore[no-untyped-def]
         draw = _scramble((seed << 20) + tree) << 31
         n_bag = n_riders = 0
         for row in range(n_training):
-            draw += 1
-            sampled = int(_scramble(draw) < sampled_below)
+            sampled = int(_scramble(draw + 1 + units[row]) < sampled_below)
             bag[n_bag] = riders[n_riders] = row
             n_bag += sampled
             n_riders += 1 - sampled
+        draw += n_training
         if n_bag == 0:
             continue
         for row in range(n_training, n_rows):

@@ -2,15 +2,16 @@
 
 from reportgen.contracts import study
 from reportgen.outcomes.binary import Binary
+from reportgen.outcomes.competing import Competing
 from reportgen.outcomes.continuous import Continuous
 from reportgen.outcomes.protocol import Outcome
 from reportgen.outcomes.survival import Survival
 
-__all__ = ["Binary", "Continuous", "Outcome", "Survival", "outcome_for"]
+__all__ = ["Binary", "Competing", "Continuous", "Outcome", "Survival", "outcome_for"]
 
 
 def outcome_for(settings: study.Outcome) -> Outcome:
     sign = 1.0 if settings.better in ("longer", "higher") else -1.0
     if settings.type == "survival":
-        return Survival(sign, settings.horizon)
+        return (Competing if settings.competing else Survival)(sign, settings.horizon)
     return Continuous(sign) if settings.type == "continuous" else Binary(sign)

@@ -9,7 +9,7 @@ from reportgen.contracts.base import Estimate
 from reportgen.contracts.cohort import Cohort
 from reportgen.numerics.intervals import proportion
 from reportgen.numerics.newton import Objective
-from reportgen.numerics.regression import chance_from, logistic, logistic_likelihood, with_intercept
+from reportgen.numerics.regression import expit, logistic, logistic_likelihood, with_intercept
 from reportgen.outcomes.continuous import Continuous
 
 
@@ -19,11 +19,10 @@ class Binary(Continuous):
     def limits(self) -> tuple[float, float]:
         return 0.0, 1.0
 
-    def mean(self, cohort: Cohort, weights: Floats | None = None) -> Estimate:
-        n = len(cohort) if weights is None else weights.sum()
-        if n == 0:
+    def mean(self, cohort: Cohort) -> Estimate:
+        if not len(cohort):
             return Estimate(reason="No patients.")
-        return proportion(float(np.average(cohort.response, weights=weights)), float(n))
+        return proportion(float(cohort.response.mean()), len(cohort))
 
     def n_events(self, cohort: Cohort) -> int:
         return int(cohort.response.sum())
@@ -39,4 +38,4 @@ class Binary(Continuous):
         return logistic_likelihood(design, cohort.response)
 
     def means_at(self, predictors: Floats, fitted: Floats, cohort: Cohort, noise: float) -> Floats:
-        return chance_from(predictors)
+        return expit(predictors)

@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.contracts.base import Estimate
 from reportgen.contracts.cohort import Cohort
-from reportgen.numerics.intervals import normal_estimate
+from reportgen.inference import Sampling, estimate_mean
 from reportgen.numerics.newton import Objective
 from reportgen.numerics.regression import least_squares, normal_likelihood
 from reportgen.outcomes.protocol import Response
@@ -21,17 +21,19 @@ class Continuous:
     def limits(self) -> tuple[float, float]:
         return -np.inf, np.inf
 
-    def response(self, cohort: Cohort) -> Response:
-        return Response(cohort.response, np.ones(len(cohort), bool))
+    def reported(self, oriented: Floats) -> Floats:
+        return self.sign * oriented
 
-    def mean(self, cohort: Cohort, weights: Floats | None = None) -> Estimate:
-        n = len(cohort) if weights is None else weights.sum()
-        if n < 2:
+    def response(self, cohort: Cohort) -> Response:
+        return Response(cohort.response, np.ones(len(cohort), bool), np.zeros(len(cohort)))
+
+    def working(self, cohort: Cohort) -> Cohort:
+        return cohort
+
+    def mean(self, cohort: Cohort) -> Estimate:
+        if len(cohort) < 2:
             return Estimate(reason="Fewer than two patients.")
-        mean = float(np.average(cohort.response, weights=weights))
-        return normal_estimate(
-            mean, float(np.sqrt(np.average((cohort.response - mean) ** 2, weights=weights) / (n - 1)))
-        )
+        return estimate_mean(cohort.response, Sampling.equal(len(cohort)))
 
     def n_events(self, cohort: Cohort) -> int | None:
         return None

@@ -13,6 +13,7 @@ from reportgen.numerics.newton import Objective
 class Response:
     value: Floats  # (n,) the outcome; for survival, the time cut at the horizon
     observed: Bools  # (n,) false for a patient censored before the horizon
+    followed_to: Floats  # (n,) when the value became known, or the patient was censored
 
 
 class Outcome(Protocol):
@@ -24,10 +25,16 @@ class Outcome(Protocol):
     def limits(self) -> tuple[float, float]:
         """The least and the greatest mean that is possible."""
 
+    def reported(self, oriented: Floats) -> Floats:
+        """Values with higher better, in the units and direction that the report gives them."""
+
     def response(self, cohort: Cohort) -> Response: ...
 
-    def mean(self, cohort: Cohort, weights: Floats | None = None) -> Estimate:
-        """The unadjusted mean of the outcome. A patient with a weight counts as that many patients."""
+    def working(self, cohort: Cohort) -> Cohort:
+        """The patients as this outcome's regressions and forests take them."""
+
+    def mean(self, cohort: Cohort) -> Estimate:
+        """The unadjusted mean as it is reported, from independent patients."""
 
     def n_events(self, cohort: Cohort) -> int | None:
         """Over all follow-up."""

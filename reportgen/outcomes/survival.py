@@ -8,8 +8,8 @@ import numpy as np
 from reportgen.arrays import Bools, Floats
 from reportgen.contracts.base import Estimate
 from reportgen.contracts.cohort import Cohort
+from reportgen.numerics.incidence import Histories, Incidence
 from reportgen.numerics.intervals import normal_estimate, within
-from reportgen.numerics.kaplan_meier import restricted_mean
 from reportgen.numerics.newton import Objective
 from reportgen.numerics.time_grid import TimeGrid, time_grid
 from reportgen.outcomes.protocol import Response
@@ -23,6 +23,16 @@ def event_flags(cohort: Cohort) -> Bools:
     return cohort.event
 
 
+def exits(cohort: Cohort) -> Bools:
+    """Whose follow-up ended in an event of any kind."""
+    return event_flags(cohort) if cohort.competing is None else event_flags(cohort) | cohort.competing
+
+
+def histories(cohort: Cohort, weights: Floats) -> Histories:
+    event, start = event_flags(cohort), np.full(len(cohort), -np.inf)
+    return Histories(np.arange(len(cohort)), start, cohort.response, event, exits(cohort) & ~event, weights)
+
+
 @dataclass(frozen=True)
 class Survival:
     sign: float
@@ -32,18 +42,31 @@ class Survival:
     def limits(self) -> tuple[float, float]:
         return 0.0, self.horizon
 
-    def response(self, cohort: Cohort) -> Response:
-        reached = cohort.response >= self.horizon
-        return Response(np.minimum(cohort.response, self.horizon), event_flags(cohort) | reached)
+    def reported(self, oriented: Floats) -> Floats:
+        return self.sign * oriented
 
-    def mean(self, cohort: Cohort, weights: Floats | None = None) -> Estimate:
-        """The Kaplan-Meier restricted mean."""
+    def response(self, cohort: Cohort) -> Response:
+        time = np.minimum(cohort.response, self.horizon)
+        return Response(time, exits(cohort) | (cohort.response >= self.horizon), time)
+
+    def working(self, cohort: Cohort) -> Cohort:
+        return cohort
+
+    def restricted_mean(self, histories: Histories) -> tuple[float, Floats]:
+        """As it is reported, and (patients,) each one's influence on it."""
+        lost, influence = Incidence(histories).area(self.horizon)
+        ends = self.reported(self.sign * np.array([self.horizon - lost, self.horizon - lost - 1]))
+        return float(ends[0]), (ends[1] - ends[0]) * influence
+
+    def mean(self, cohort: Cohort) -> Estimate:
+        """From the Kaplan-Meier or Aalen-Johansen curve, with the standard error that R's `survfit` gives."""
         if len(cohort) < 2:
             return Estimate(reason="Fewer than two patients.")
         last = cohort.response == cohort.response.max()
         if not self.response(cohort).observed[last].all():
             return Estimate(reason="Follow-up ends before the horizon.")
-        mean, se = restricted_mean(cohort.response, event_flags(cohort), self.horizon, weights)
+        mean, influence = self.restricted_mean(histories(cohort, np.ones(len(cohort))))
+        se = float(np.linalg.norm(influence))
         if not self.early_events(cohort).any():
             return Estimate(
                 value=mean, se=se, reason="With no event before the horizon, there is no interval."

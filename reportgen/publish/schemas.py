@@ -10,9 +10,9 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 from reportgen.contracts.base import Contract
 from reportgen.contracts.manifest import Manifest
 from reportgen.contracts.results import Results
-from reportgen.contracts.rule import SavedRule
 from reportgen.contracts.simulation import Plan, SimulationResults
 from reportgen.contracts.study import Study
+from reportgen.policies.policy import SavedRule
 from reportgen.resources import shipped_folder
 
 # A file that users type has short forms. One that reportgen writes has a single form.

@@ -4,55 +4,63 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reportgen.analyses.competing import competing_trial, net_of_competing
+from reportgen.analyses.heterogeneity import heterogeneity_test
+from reportgen.analyses.overall import adjusted_difference
+from reportgen.analyses.population import in_target, target_population
+from reportgen.analyses.target import target_key, target_methods
+from reportgen.analyses.verdict import advise, reach_verdict
 from reportgen.arrays import Floats
 from reportgen.contracts.base import Estimate
 from reportgen.contracts.cohort import Cohort, Covariates
-from reportgen.contracts.findings import Verdict
+from reportgen.contracts.findings import Advice, Verdict
 from reportgen.contracts.study import Study
 from reportgen.estimability import require_estimable
-from reportgen.evaluation.folds import cross_validate, with_rule_settings
-from reportgen.evaluation.heterogeneity import heterogeneity_test
-from reportgen.evaluation.population import target_population
-from reportgen.evaluation.preparation import prepare
-from reportgen.evaluation.values import yardstick_for
-from reportgen.evaluation.verdict import reach_verdict
 from reportgen.execution import Execution
-from reportgen.rules.training import Training
+from reportgen.trial import Trial, prepare, with_section
+from reportgen.validation import CrossValidation, cross_validate, rule_methods
 
 
 @dataclass(frozen=True)
 class HeldOutVerdict:
     """The verdict, with what a simulation needs to work out the true value of its target."""
 
+    trial: Trial
+    validation: CrossValidation
     verdict: Verdict
+    advice: Advice
+    difference: Estimate  # adjusted, of the second arm from control
     heterogeneity_p: float | None
-    tailored: bool  # whether the rule split the patients in any fold
-    policy: Floats  # (population, arms) the share of the folds' rules that send each row to each arm
-    target_policy: Floats  # the same, but with any cap met in the target
-    comparator: Floats  # (arms,) the folds' average untailored policy
-    target_value: Estimate | None  # of `target_policy`, in the study's target
-    target_covered_only: bool = False  # whether that is for the target's patients within the trial's range
+    target_value: Estimate | None  # of the rules that meet any cap in the target
+    target_covered_only: bool  # whether that is for the target's patients within the trial's range
+
+    def policy(self, patients: Covariates, in_target: bool = False) -> Floats:
+        """(rows, arms) the share of the folds' rules that send each patient to each arm."""
+        name = self.trial.study.rules.primary
+        policies = [
+            fold.policy for fold in self.validation.of(target_key(self.trial, name) if in_target else name)
+        ]
+        arms = np.array([policy.choose(policy.features(patients)) for policy in policies])
+        return np.column_stack([(arms == arm).mean(axis=0) for arm in range(self.trial.cohort.n_arms)])
 
 
-def held_out_verdict(cohort: Cohort, study: Study, population: Covariates | None = None) -> HeldOutVerdict:
+def held_out_verdict(cohort: Cohort, study: Study) -> HeldOutVerdict:
     """The same verdict as a whole run reaches, from the primary rule alone, on one core."""
     require_estimable(cohort, study)
-    execution = Execution(jobs=1)
-    cohort, study, *_ = prepare(cohort, with_rule_settings(study, compare=[]))
-    training = Training(cohort, study)
-    target, yardstick = target_population(training), yardstick_for(training)
-    rows = cohort.covariates.values[:0] if population is None else population.values
-    validation = cross_validate(cohort, study, execution, variants=False, population=rows)
-    advice = np.array([fold.on_population for fold in validation.results])
-    policy, target_policy = np.stack([(advice == arm).mean(axis=0) for arm in range(cohort.n_arms)], axis=-1)
-    recommended = validation.for_target().recommended[study.rules.primary]
+    trial, _ = prepare(cohort, with_section(study, "rules", compare=[]))
+    target, name = target_population(trial), study.rules.primary
+    validation = cross_validate(trial, rule_methods(trial) | target_methods(trial), Execution(jobs=1))
+    primary, for_target = validation.recommendations(name), in_target(trial, target)[0] if target else None
+    net = None if cohort.competing is None else net_of_competing(trial, competing_trial(trial))
     return HeldOutVerdict(
-        verdict=reach_verdict(study, validation, yardstick),
-        heterogeneity_p=heterogeneity_test(validation, yardstick).p_value,
-        tailored=validation.held_out(study.rules.primary).one_arm_share < 1,
-        policy=policy,
-        target_policy=target_policy,
-        comparator=validation.comparator.mean(axis=(0, 1)),
-        target_value=yardstick.reweighted(target.reweighting).value(recommended) if target else None,
+        trial=trial,
+        validation=validation,
+        verdict=reach_verdict(trial, primary),
+        advice=advise(trial, primary, net, for_target),
+        difference=adjusted_difference(trial, 1),
+        heterogeneity_p=heterogeneity_test(trial).p_value,
+        target_value=for_target.value(validation.recommendations(target_key(trial, name)))
+        if for_target
+        else None,
         target_covered_only=bool(target and target.covered_only),
     )

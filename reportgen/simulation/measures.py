@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from reportgen.analyses.population import outside_trial, target_population
 from reportgen.arrays import Floats
 from reportgen.contracts.base import Estimate
 from reportgen.contracts.cohort import Cohort
@@ -13,15 +14,14 @@ from reportgen.contracts.simulation import Plan, Variant
 from reportgen.contracts.study import Study, Target
 from reportgen.errors import NotEstimableError
 from reportgen.estimability import require_estimable
-from reportgen.evaluation.population import outside_trial, target_population
-from reportgen.evaluation.preparation import prepare
-from reportgen.rules.table import fit_rule
-from reportgen.rules.training import Training
+from reportgen.learners import for_saving
+from reportgen.learning.first_stage import FirstStage
 from reportgen.simulation.draws import Trial
 from reportgen.simulation.held_out import held_out_verdict
 from reportgen.simulation.journal import Record
 from reportgen.simulation.plan import study_for
 from reportgen.simulation.scenarios import Population
+from reportgen.trial import prepare
 
 Kind = Literal["rule", "verdict"]
 
@@ -55,7 +55,7 @@ class _Bench:
     def __init__(self, plan: Plan, trial: Trial) -> None:
         self.plan, self.trial = plan, trial
         self.cohort = trial.cohort()
-        self.trainings: dict[bool, Training] = {}
+        self.first_stages: dict[tuple[object, ...], FirstStage] = {}
 
     @cached_property
     def test_patients(self) -> Population:
@@ -76,19 +76,15 @@ class _Bench:
     def rule(self, variant: Variant) -> Record:
         cohort, study = self._inputs(variant)
         require_estimable(cohort, study)
-        cohort, study, *_ = prepare(cohort, study)
-        has_rows = cohort.target is not None
-        earlier = self.trainings.get(has_rows)
-        training = self.trainings[has_rows] = (
-            earlier.with_study(study) if earlier else Training(cohort, study)
+        trial, _ = prepare(cohort, study)
+        target_population(trial)  # refuses a target that cannot be matched, as a real run does
+        rules = trial.study.rules
+        key = (variant.target == "rows", rules.initial, rules.trees, trial.study.validation.censoring)
+        training = replace(
+            trial.training, first_stage=self.first_stages.setdefault(key, trial.training.first_stage)
         )
-        target_population(training)  # refuses a target that cannot be matched, as a real run does
-        fit, encoder, patients = fit_rule(variant.rule, training), training.encoder, self.test_patients
-        recommended = fit.recommend(encoder.transform(patients.covariates.values))
-        in_rule = (
-            [column.covariate for column in encoder.columns] if fit.waves else training.covariates_in(fit)
-        )
-        used = {encoder.specs[index].name for index in in_rule}
+        policy, patients = for_saving(variant.rule, training).policy, self.test_patients
+        recommended, used = policy.choose(policy.features(patients.covariates)), policy.uses()
         return {
             "regret": patients.regret(recommended),
             "misallocation": patients.misallocation(recommended),
@@ -100,24 +96,31 @@ class _Bench:
 
     def verdict(self, variant: Variant) -> Record:
         own = self.trial.trial_population(self.plan.test_patients)
-        asked = own.covariates
-        if variant.target != "none":
-            asked = replace(asked, values=np.vstack([asked.values, self.test_patients.covariates.values]))
-        held_out = held_out_verdict(*self._inputs(variant), asked)
-        verdict, policy = held_out.verdict, held_out.policy[: len(own)]
+        held_out = held_out_verdict(*self._inputs(variant))
+        verdict, evaluator, policy = (
+            held_out.verdict,
+            held_out.trial.evaluator,
+            held_out.policy(own.covariates),
+        )
         # The gain is net of the burden that the study puts on every arm but control.
-        burden = variant.settings.min_benefit * (policy - held_out.comparator)[:, 1:].sum(axis=1).mean()
-        true_gain = own.direction * own.policy_value(policy - held_out.comparator) - float(burden)
+        net = own.direction * own.means - evaluator.burden
+        true_gain = float(
+            (policy * net).sum(axis=1).mean() - (evaluator.comparators @ net.mean(axis=0)).max()
+        )
         target_value = None
         if held_out.target_value:
-            truth = self._value_in_target(held_out.target_policy[len(own) :], held_out.target_covered_only)
+            in_target = held_out.policy(self.test_patients.covariates, in_target=True)
+            truth = self._value_in_target(in_target, held_out.target_covered_only)
             target_value = _against_truth(held_out.target_value, truth)
         return {
             "code": verdict.code,
             "gain": _against_truth(
                 Estimate(value=verdict.gain, lower=verdict.lower, upper=verdict.upper), true_gain
             ),
-            "tailored": held_out.tailored,
+            "tailored": verdict.lower is not None,
+            "advice": held_out.advice.code,
+            "advised_arm": held_out.advice.arm,
+            "difference": _against_truth(held_out.difference, float(np.diff(own.means.mean(axis=0))[0])),
             "heterogeneity_p": held_out.heterogeneity_p,
             "target_value": target_value,
         }

@@ -36,7 +36,7 @@ def test_the_threshold_is_the_best_of_all_with_each_group_counting_equally():
     rule = fit_maximin(fits)
 
     def value(intercept):
-        return value_of(fits, [replace(rule, intercept=intercept).treats(s.w) for s in fits.samples])[0]
+        return value_of(fits, [replace(rule, intercept=intercept).treats(s.w) for s in fits.samples]).value
 
     cuts = np.concatenate([s.w @ rule.slopes for s in fits.samples]) + 1e-9
     assert value(rule.intercept) == pytest.approx(max(value(-cut) for cut in [-np.inf, *cuts]))

@@ -2,11 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from reportgen.evaluation.preparation import prepare
 from reportgen.intake import load_cohort, load_study
+from reportgen.learning import grouped
 from reportgen.outcomes import outcome_for
-from reportgen.rules import grouped
-from reportgen.rules.training import Training
+from reportgen.trial import prepare
 
 TRIALS = Path(__file__).parents[2] / "benchmarks" / "trials"
 
@@ -35,5 +34,5 @@ def test_a_trials_study_file_gives_the_reference_values(name, shared_data):
 
 def test_the_bladder_trials_seven_centres_with_one_arm_are_set_aside(shared_data):
     study = load_study(TRIALS / "bladder.yaml")
-    pooling = grouped.pooling(Training(*prepare(load_cohort(study).cohort, study)[:2]))
+    pooling = grouped.pooling(prepare(load_cohort(study).cohort, study)[0].training)
     assert pooling.reasons.count("only one arm") == pooling.handling.count("set-aside") == 7

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import reportgen
-from reportgen.evaluation import group_maximin, group_values
+from reportgen.analyses import group_maximin, group_values
 from reportgen.groups.data import GroupData
 from tests.groups.centres import centres, study_of, table_of
 
@@ -110,19 +110,11 @@ def test_messy_centres_are_listed_and_a_missing_level_has_no_coefficient():
     assert "groups-pooled" in [caution.code for caution in results.cautions]
 
 
-def test_large_centres_with_one_arm_each_leave_nothing_to_analyse():
-    table = table_of(centres())
-    with pytest.raises(reportgen.NotEstimableError, match="did not use every arm"):
-        analyse(table.assign(arm=np.where(table.site < "s2", "old", "new")))
-
-
-def test_small_centres_with_one_arm_each_give_reasons_and_a_caution():
-    table = table_of(centres([0] * 8, size=12))
-    results = analyse(table.assign(arm=np.where(table.site < "s4", "old", "new")))
-    groups = results.groups
-    assert (groups.maximin, groups.leave_one_out, groups.models) == (None, None, [])
-    assert groups.maximin_reason and groups.leave_one_out_reason
-    assert "arm-imbalance" in [caution.code for caution in results.cautions]
+@pytest.mark.parametrize(("count", "size"), [(4, 200), (8, 12)])
+def test_centres_with_one_arm_each_are_clusters(count, size):
+    table = table_of(centres([0] * count, size=size))
+    with pytest.raises(reportgen.DataError, match="clusters"):
+        analyse(table.assign(arm=np.where(table.site < f"s{count // 2}", "old", "new")))
 
 
 def test_many_groups_are_left_out_in_batches(monkeypatch):

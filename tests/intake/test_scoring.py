@@ -127,13 +127,13 @@ def test_a_rule_survives_saving(rule, tmp_path):
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        (json.dumps(RULE | {"format": 2, "new": 1}), "format 2, from a later reportgen"),
+        (json.dumps(RULE | {"format": 3, "new": 1}), "format 3, from a later reportgen"),
         (json.dumps(RULE)[:-9], "not valid JSON"),
         ("[" * 100_000, "not valid JSON"),
         (json.dumps({"format": 1, "verdict": {}}), "not a rule"),
         (json.dumps(RULE | {"scores": []}), "one entry for each arm"),
         (json.dumps(RULE | {"covariates": RULE["covariates"][:2]}), "exactly the rule's covariates"),
-        (json.dumps(RULE).replace('"fill": "F"', '"fill": "X"'), 'fill of "sex"'),
+        (json.dumps(RULE).replace('"fill": "F"', '"fill": "X"'), "fill of “sex”"),
     ],
     ids=lambda value: value[:20],
 )

@@ -32,9 +32,9 @@ def assert_interval(estimate, contributions, widest=2.0):
     """
     contributions = np.atleast_2d(contributions)
     assert estimate.value == exactly(contributions.mean())
-    assert (estimate.lower + estimate.upper) / 2 == exactly(estimate.value)
-    se = (estimate.upper - estimate.lower) / (2 * Z)
+    se = (estimate.value - estimate.lower) / Z
     assert getattr(estimate, "se", se) == pytest.approx(se, rel=0.02)
+    assert estimate.upper - estimate.value == exactly(Z * se)
     assert 0.98 * standard_error(contributions.mean(axis=0)) <= se
     assert se <= widest * standard_error(contributions[0])
 

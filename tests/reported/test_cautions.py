@@ -19,15 +19,15 @@ def test_a_sound_trial_has_no_caution(name, request):
     assert {each.code for each in run.results.cautions} <= {"missing-covariates"}
 
 
-@pytest.mark.parametrize(("z", "warned"), [(3.4, False), (3.6, True)])
+@pytest.mark.parametrize(("z", "warned"), [(3.4, False), (4.0, True)])
 def test_an_imbalance_is_named_beyond_one_chance_in_a_thousand(z, warned):
-    # Over two covariates, that chance is reached at z = 3.48.
+    # Over two covariates and three kinds of test, that chance is reached at z = 3.77.
     data = trials.linear(lambda x: 1)
     within = data.x - data.groupby("arm").x.transform("mean")
     correlation = z / np.sqrt(len(data))
     side = np.where(data.arm == "new", 1, -1)
     data["x"] = correlation * side + np.sqrt(1 - correlation**2) * within / within.std(ddof=0)
-    assert [f"z = {z}" in message for message in messages(data, "arm-imbalance")] == [True] * warned
+    assert ["adjusts for all" in message for message in messages(data, "arm-imbalance")] == [True] * warned
 
 
 def test_a_wild_values_share_of_the_variance_is_given():

@@ -95,6 +95,8 @@ def test_strong_heterogeneity_has_a_small_p_value(run):
 
 def members(column, level):
     """The patients whom a subgroup's label describes."""
+    if level == "Missing":
+        return column.isna()
     if level[0] not in "≤>":
         return column.astype(str) == level
     cut = float(level[2:].replace("−", "-"))
@@ -110,7 +112,7 @@ def test_a_subgroup_has_the_mean_benefit_of_the_patients_it_names(run):
             assert subgroup.n == rows.sum()
             assert_interval(subgroup.benefit, benefit[rows], widest=1.25)
         for name in run.study["covariates"]:
-            assert sum(own.n for own in part.subgroups if own.covariate == name) == run.data[name].count()
+            assert sum(own.n for own in part.subgroups if own.covariate == name) == len(run.data)
 
 
 def test_the_old_benefit_more_than_the_young_where_lower_is_better(pressure):

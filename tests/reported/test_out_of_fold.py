@@ -7,8 +7,6 @@ import reportgen
 from tests.reported import trials
 from tests.reported.by_hand import exactly, kaplan_meier, restricted_mean, standard_error
 
-SANDWICH = pytest.mark.xfail(strict=False, reason="a weighted sample's error is not yet the sandwich")
-
 
 def commonest_advice(run):
     """With two repeats, the first breaks every tie."""
@@ -59,7 +57,6 @@ def test_each_recommended_group_is_described_by_the_arm_received(run):
                 assert sample.se == pytest.approx(standard_error(run.data.y[rows]), rel=0.015)
 
 
-@SANDWICH
 @pytest.mark.parametrize("name", ["pressure", "relapse"])
 def test_a_weighted_mean_has_the_sandwich_error(name, request):
     run = request.getfixturevalue(name)

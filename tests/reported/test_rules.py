@@ -97,7 +97,7 @@ def test_a_coefficients_stability_is_its_spread_over_the_folds(publish):
     data["y"] -= (data.arm == "new") * data.z * (regression_contrast(data)[2] - 0.02)
     run = publish(data, study)
     trainings = [run.data[folds != fold] for folds in run.folds for fold in np.unique(folds)]
-    slopes = np.array([regression_contrast(own)[1:] * terms_of(own).std(ddof=0) for own in trainings])
+    slopes = np.array([regression_contrast(own)[1:] * terms_of(run.data).std(ddof=0) for own in trainings])
     slopes /= np.linalg.norm(slopes, axis=1, keepdims=True)
     terms = run.results.rules["q-learning"].equations[0].terms
     percentiles = np.percentile(slopes, [10, 50, 90], axis=0).T

@@ -161,7 +161,6 @@ def test_a_mean_shift_reweights_the_held_out_leads(run):
             assert 0.6 * plain < gain.se < 1.6 * plain
 
 
-@pytest.mark.xfail(strict=False, reason="a gain is not yet the least lead over the fixed arms")
 def test_a_shifted_gain_is_over_the_arm_that_is_best_after_the_shift(trial):
     shift = reportgen.analyze(LOWER_AND_BURDENED, trial, jobs=1).mean_shifts[0]
     # The net benefit is normal with standard deviation 3, and tailoring wins the mean of its smaller tail.

@@ -9,7 +9,6 @@ from reportgen import pipeline
 from reportgen.cli import main
 from reportgen.errors import LockedError, OutputError
 from reportgen.execution import Execution
-from reportgen.rules.saved import score_matrix
 from reportgen.simulation import measures, runner, simulate
 from reportgen.simulation.draws import Trial
 from reportgen.simulation.journal import open_journal
@@ -26,9 +25,9 @@ def test_regret_is_that_of_the_rule_a_real_run_would_save(run):
         trial = Trial(SCENARIOS["binary-clinical"], 200, replicate, 1)
         rules = {"primary": "mild-v", "compare": [], "trees": 20}
         study = trial.scenario.study(rules=rules, validation={"seed": trial.analysis_seed()})
-        saved = pipeline.fit_rules(trial.cohort(), study, Execution(1))["mild-v"]
+        saved = pipeline.for_savings(trial.cohort(), study, Execution(1))["mild-v"]
         patients = trial.target_population(500)
-        regrets.append(patients.regret(score_matrix(saved, patients.covariates.values).argmax(axis=1)))
+        regrets.append(patients.regret(saved.choose(saved.features(patients.covariates))))
     assert results.rules[0].regret.value == pytest.approx(np.mean(regrets))
     assert results.rules[0].regret.se == pytest.approx(np.std(regrets, ddof=1) / np.sqrt(3))
 
@@ -147,7 +146,7 @@ def test_trials_that_are_not_estimable_are_counted(run):
 
 
 def test_a_fault_names_its_trial(run, monkeypatch):
-    monkeypatch.setattr(measures, "fit_rule", lambda name, training: 1 / 0)
+    monkeypatch.setattr(measures, "for_saving", lambda name, training: 1 / 0)
     with pytest.raises(ZeroDivisionError, match="mild-v on continuous-dense, n = 120, replicate 0"):
         run()
 

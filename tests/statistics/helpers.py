@@ -1,9 +1,10 @@
 import numpy as np
+from lifelines import KaplanMeierFitter
+from lifelines.utils import restricted_mean_survival_time
 
-from reportgen.evaluation.preparation import prepare
-from reportgen.rules.table import fit_rule
-from reportgen.rules.training import Training
+from reportgen.learners import for_saving
 from reportgen.simulation.scenarios import SCENARIOS
+from reportgen.trial import prepare
 
 
 def trial(scenario, n=300, seed=1, **settings):
@@ -13,16 +14,22 @@ def trial(scenario, n=300, seed=1, **settings):
     return SCENARIOS[scenario].draw(n, np.random.default_rng(seed)), SCENARIOS[scenario].study(**settings)
 
 
-def trained(cohort, study):
-    prepared = prepare(cohort, study)
-    return Training(prepared.cohort, prepared.study)
+def prepared(cohort, study):
+    return prepare(cohort, study)[0]
+
+
+def fitted(name, cohort, study):
+    return for_saving(name, prepared(cohort, study).training)
 
 
 def advice(name, cohort, study, patients=None):
-    training = trained(cohort, study)
-    values = (patients or cohort.covariates).values
-    return fit_rule(name, training).recommend(training.encoder.transform(values))
+    policy = fitted(name, cohort, study).policy
+    return policy.choose(policy.features(patients or cohort.covariates))
 
 
 def population(scenario, n=4000):
     return SCENARIOS[scenario].population(n, np.random.default_rng(99))
+
+
+def restricted_mean(time, event, horizon):
+    return restricted_mean_survival_time(KaplanMeierFitter().fit(time, event), horizon)

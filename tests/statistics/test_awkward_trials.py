@@ -123,10 +123,14 @@ def test_a_few_patients_are_not_a_target(tmp_path):
         reportgen.fit(*in_target(tmp_path, np.linspace(0, 1, 8))[:2])
 
 
-def test_a_cap_that_ties_leave_unused_is_a_caution():
+def test_patients_tied_at_a_cap_draw_lots_for_it():
     frame = patients(400).assign(x=np.resize(["F", "M"], 400))
     frame["y"] += (frame.arm == "B") * frame.x.map({"F": 3, "M": 1})
-    assert "cap-unused" in codes(reportgen.analyze(study(covariates="x", rules={"max_share": 0.4}), frame))
+    advised = reportgen.fit(study(covariates="x", rules={"max_share": 0.4}), frame)["mild-tuned"].predict(
+        frame
+    )
+    assert (advised.recommended == "B").groupby(frame.x).mean().to_dict() == {"F": 0.8, "M": 0.0}
+    assert advised.by_lot.equals(frame.x == "F")
 
 
 def test_a_small_arm_without_events_is_no_evidence():
@@ -161,7 +165,7 @@ def test_accordance_shows_no_effect_that_is_not_there_under_unequal_allocation()
 def test_one_wild_value_neither_disables_the_default_rule_nor_passes_unnoticed():
     frame = patients(500)
     frame["y"] += frame.x * frame.arm.map({"A": -1, "B": 1})
-    frame.loc[0, "x"] = 999
+    frame.loc[0, "x"] = 871.3
     results = reportgen.analyze(study(), frame)
     assert results.verdict.lower > 0.3
     assert "extreme-value" in codes(results)

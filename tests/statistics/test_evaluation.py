@@ -4,16 +4,14 @@ import numpy as np
 import pytest
 
 from reportgen import pipeline
+from reportgen.analyses.curves import SurvivalTable
+from reportgen.analyses.heterogeneity import ranking_methods
+from reportgen.analyses.population import target_population
 from reportgen.errors import NotEstimableError
-from reportgen.evaluation.folds import fit_fold
-from reportgen.evaluation.inference import held_out_estimate
-from reportgen.evaluation.population import target_population
-from reportgen.evaluation.preparation import prepare
-from reportgen.evaluation.samples import kaplan_meier, median_time
-from reportgen.evaluation.splits import Split, fold_numbers, shifted_splits
-from reportgen.evaluation.values import yardstick_for
 from reportgen.simulation.held_out import held_out_verdict
-from tests.statistics.helpers import population, trained, trial
+from reportgen.splits import Split, fold_numbers, shifted_splits
+from reportgen.validation import fit_split, rule_methods
+from tests.statistics.helpers import population, prepared, trial
 
 
 def verdict(scenario, n, **settings):
@@ -23,31 +21,33 @@ def verdict(scenario, n, **settings):
 @pytest.mark.parametrize("model", ["auto", "cox", "kernel", "forest"])
 def test_weights_and_scores_are_unbiased_when_covariates_drive_censoring(model):
     truth = population("survival-dropout", 40_000).means.mean(axis=0)
-    yardstick = yardstick_for(trained(*trial("survival-dropout", 12_000, validation={"censoring": model})))
-    assert yardstick.scores.mean(axis=0) == pytest.approx(truth, abs=0.4)
-    assert yardstick.weighted_values(np.repeat([[0], [1]], 12_000, axis=1)) == pytest.approx(truth, abs=0.5)
+    evaluator = prepared(*trial("survival-dropout", 12_000, validation={"censoring": model})).evaluator
+    assert evaluator.scores.values.mean(axis=0) == pytest.approx(truth, abs=0.4)
+    assert evaluator.weighted_values(np.repeat([[0], [1]], 12_000, axis=1)) == pytest.approx(truth, abs=0.5)
 
 
 def test_the_augmentation_mends_most_of_a_wrong_censoring_model():
     truth = population("survival-dropout", 40_000).means.mean()
-    yardstick = yardstick_for(trained(*trial("survival-dropout", 30_000, validation={"censoring": "km"})))
-    weighted = yardstick.weighted_values(np.repeat([[0], [1]], 30_000, axis=1)).mean()
-    assert abs(yardstick.scores.mean() - truth) < 0.4 * abs(weighted - truth)
+    evaluator = prepared(*trial("survival-dropout", 30_000, validation={"censoring": "km"})).evaluator
+    weighted = evaluator.weighted_values(np.repeat([[0], [1]], 30_000, axis=1)).mean()
+    assert abs(evaluator.scores.values.mean() - truth) < 0.4 * abs(weighted - truth)
 
 
 @pytest.mark.parametrize(
     ("scenario", "models"), [("survival-dense", {"km"}), ("survival-dropout", {"cox", "forest"})]
 )
 def test_auto_models_censoring_only_where_covariates_predict_it(scenario, models):
-    assert prepare(*trial(scenario, 800)).study.validation.censoring in models
+    assert prepared(*trial(scenario, 800)).study.validation.censoring in models
 
 
 @pytest.mark.parametrize("model", ["km", "cox", "kernel", "forest"])
 def test_without_censoring_the_weights_are_one(model):
     cohort, study = trial("survival-dense", validation={"censoring": model})
-    training = trained(replace(cohort, event=np.ones(len(cohort), bool)), study)
-    assert (training.follow_up(cross_fit=True).at_own_time == 1).all()
-    assert np.array_equal(training.pseudo, np.minimum(training.cohort.response, study.outcome.horizon))
+    training = prepared(replace(cohort, event=np.ones(len(cohort), bool)), study)
+    assert (training.follow_up.at_own_time == 1).all()
+    assert np.array_equal(
+        training.evaluator.scores.pseudo, np.minimum(training.cohort.response, study.outcome.horizon)
+    )
 
 
 def test_a_propensity_model_removes_confounding():
@@ -59,26 +59,24 @@ def test_a_propensity_model_removes_confounding():
     confounder = replace(cohort.covariates, specs=(spec,), values=hidden[:, None])
     confounded = replace(cohort, arm=arm, response=cohort.response + 5 * hidden)
     gaps = [
-        np.diff(yardstick_for(trained(given, study)).scores.mean(axis=0))[0]
+        np.diff(prepared(given, study).evaluator.scores.values.mean(axis=0))[0]
         for given in (confounded, replace(confounded, propensity_covariates=confounder))
     ]
     assert gaps[0] > 3 > 0.7 > abs(gaps[1])
 
 
 def test_held_out_outcomes_never_move_a_recommendation():
-    cohort, study, *_ = prepare(*trial("survival-dropout", 400))
-    split = Split(np.arange(300), np.arange(300, 400))
-    response, event = cohort.response.copy(), cohort.event.copy()
+    whole = prepared(*trial("survival-dropout", 400))
+    split, methods = Split(np.arange(300), np.arange(300, 400)), rule_methods(whole) | ranking_methods(whole)
+    response, event = whole.cohort.response.copy(), whole.cohort.event.copy()
     response[300:], event[300:] = 1.0, ~event[300:]
-    before, after = (
-        fit_fold(c, study, split) for c in (cohort, replace(cohort, response=response, event=event))
-    )
-    assert all(np.array_equal(before.recommended[name], after.recommended[name]) for name in study.rule_names)
-    assert np.array_equal(before.priority, after.priority)
+    altered = prepared(replace(whole.cohort, response=response, event=event), whole.study)
+    before, after = (fit_split(each, methods, split) for each in (whole, altered))
+    assert all(before[key].policy == after[key].policy for key in methods)
 
 
 def test_folds_are_balanced_by_arm_and_blind_to_outcomes():
-    cohort, study, *_ = prepare(*trial("binary-unequal", 503))
+    cohort, study = trial("binary-unequal", 503)
     folds = fold_numbers(cohort, study)
     assert all(np.ptp(np.bincount(repeat[cohort.arm == arm])) <= 1 for repeat in folds for arm in (0, 1))
     assert np.array_equal(fold_numbers(replace(cohort, response=cohort.response[::-1]), study), folds)
@@ -91,26 +89,20 @@ def test_the_shifted_design_leaves_39_percent_healthier_patients():
     assert healthier[split.test].mean() == pytest.approx(175 / 450)
 
 
-def test_a_settled_rule_gets_the_plain_standard_error_and_an_unsettled_one_more():
-    rng = np.random.default_rng(1)
-    scores = rng.normal(size=400)
-    plain = scores.std(ddof=1) / 20
-    assert held_out_estimate(np.tile(scores, (5, 1))).se == pytest.approx(plain)
-    assert held_out_estimate(scores[None, :]).se == pytest.approx(np.sqrt(2) * plain)
-
-
 def test_real_tailoring_is_a_gain_whose_interval_holds_the_truth():
     fresh = population("paper-2", 20_000)
-    found = held_out_verdict(*trial("paper-2", 600), fresh.covariates)
+    found = held_out_verdict(*trial("paper-2", 600))
     assert found.verdict.code == "gain"
-    assert found.verdict.lower < fresh.policy_value(found.policy - found.comparator) < found.verdict.upper
+    truth = fresh.policy_value(found.policy(fresh.covariates)) - fresh.means.mean(axis=0).max()
+    assert found.verdict.lower < truth < found.verdict.upper
     assert found.heterogeneity_p < 0.001
 
 
-def test_one_arm_in_every_fold_is_inconclusive_and_its_interval_has_width():
+def test_one_arm_in_every_fold_is_inconclusive_and_has_no_interval():
     found = verdict("continuous-constant", 3000, worthwhile_gain=100)
     assert (found.code, found.gain) == ("inconclusive", 0)
-    assert found.lower < -0.1 < 0.1 < found.upper
+    assert (found.lower, found.upper) == (None, None)
+    assert "hardly put to the test" in found.reason
 
 
 def test_a_worthwhile_gain_is_ruled_out_only_against_a_stated_one():
@@ -140,20 +132,24 @@ def test_the_value_in_a_target_is_that_populations():
     cohort, study = trial("continuous-shifted-interaction", 3000)
     fresh = population("continuous-shifted-interaction")
     study = study.model_copy(update={"target": fresh.baseline_table()})
-    found = held_out_verdict(cohort, study, fresh.covariates)
-    assert found.target_value.lower < fresh.policy_value(found.policy) < found.target_value.upper
+    found = held_out_verdict(cohort, study)
+    assert (
+        found.target_value.lower
+        < fresh.policy_value(found.policy(fresh.covariates))
+        < found.target_value.upper
+    )
 
 
 def test_a_target_beyond_the_trial_is_refused_by_name():
     cohort, _ = trial("continuous-dense")
     name = cohort.covariates.names[2]
     with pytest.raises(NotEstimableError, match=f"mean of {name} is 9"):
-        target_population(trained(*trial("continuous-dense", target={"means": {name: 9}})))
+        target_population(prepared(*trial("continuous-dense", target={"means": {name: 9}})))
 
 
 def test_a_median_on_a_flat_half_is_the_midpoint_as_in_r():
     # survfit(Surv(1:4, rep(1, 4)) ~ 1) has median 2.5
-    assert median_time(kaplan_meier(np.arange(1.0, 5), np.ones(4, bool))).value == 2.5
+    assert SurvivalTable.kaplan_meier(np.arange(1.0, 5), np.ones(4, bool)).median().value == 2.5
 
 
 def test_groups_that_assign_treatment_in_opposite_ways_do_not_confound():
@@ -170,7 +166,7 @@ def test_groups_that_assign_treatment_in_opposite_ways_do_not_confound():
         group_labels=("north", "south"),
         propensity_covariates=replace(cohort.covariates, specs=(spec,), values=hidden[:, None]),
     )
-    assert abs(np.diff(yardstick_for(trained(confounded, study)).scores.mean(axis=0))[0]) < 1
+    assert abs(np.diff(prepared(confounded, study).evaluator.scores.values.mean(axis=0))[0]) < 1
 
 
 @pytest.mark.parametrize("n", [250, 500, 1000])
@@ -178,7 +174,7 @@ def test_populations_that_barely_overlap_get_no_value(n):
     for name, refused in (("paper-barely-overlapping", True), ("paper-2-shifted", False)):
         for seed in range(10):
             cohort, study = trial(name, n, seed, target={"file": "simulated"})
-            training = trained(replace(cohort, target=population(name).covariates), study)
+            training = prepared(replace(cohort, target=population(name).covariates), study)
             assert bool(target_population(training).reweighting.obstacle) is refused
 
 
@@ -191,7 +187,7 @@ def test_one_cause_of_censoring_is_found_among_thirty_covariates():
         )
         event = cohort.event & (cohort.response <= dropout)
         censored = replace(cohort, response=np.minimum(cohort.response, dropout), event=event)
-        chosen.append(prepare(censored, study).study.validation.censoring)
+        chosen.append(prepared(censored, study).study.validation.censoring)
     assert chosen.count("km") <= 2
 
 
@@ -199,12 +195,12 @@ def test_covariates_missing_together_in_the_target_are_not_made_correlated():
     cohort, study = trial("continuous-dense")
     target = population("continuous-dense").covariates
     target.values[::2, :2] = np.nan
-    filled = prepare(replace(cohort, target=target), study).cohort.target.values
+    filled = prepared(replace(cohort, target=target), study).cohort.target.values
     assert abs(np.corrcoef(filled[:, :2].T)[0, 1]) < 0.1
 
 
 def test_a_restricted_mean_without_events_has_no_interval():
     cohort, study = trial("survival-null")
     survivors = cohort.take(cohort.response >= study.outcome.horizon)
-    found = trained(cohort, study).outcome.mean(survivors)
+    found = prepared(cohort, study).outcome.mean(survivors)
     assert (found.value, found.lower, found.upper) == (study.outcome.horizon, None, None)

@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 
 from reportgen.execution import Execution
-from reportgen.numerics.forest import Growth, regression_forest, survival_forest, to_bins
-from reportgen.numerics.kaplan_meier import restricted_mean
+from reportgen.numerics.forest import ForestSettings, regression_forest, survival_forest, to_bins
 from reportgen.numerics.time_grid import time_grid
-from tests.statistics.helpers import population, trained, trial
+from tests.statistics.helpers import population, prepared, restricted_mean, trial
 
 
 def test_it_is_as_accurate_as_scikit_survivals():
@@ -19,13 +18,13 @@ def test_it_is_as_accurate_as_scikit_survivals():
     errors = {}
     for name in ("forest", "exact-forest"):
         rules = study.rules.model_copy(update={"initial": name})
-        training = trained(
+        training = prepared(
             replace(cohort, target=fresh.covariates), study.model_copy(update={"rules": rules})
-        )
+        ).training
         order = [
             np.flatnonzero((fresh.covariates.values == row).all(axis=1))[0] for row in training.target_rows
         ]
-        errors[name] = np.sqrt(np.mean((training.initial[600:] - fresh.means[order]) ** 2))
+        errors[name] = np.sqrt(np.mean((training.first_stage.means[600:] - fresh.means[order]) ** 2))
     assert errors["forest"] < 1.02 * errors["exact-forest"] < 0.75 * fresh.means.std()
 
 
@@ -36,16 +35,16 @@ def test_without_splits_it_is_the_kaplan_meier_mean():
     early = grid.cell < grid.n_cells
     bins = to_bins(np.zeros((2000, 1)), 2000)
     forest = survival_forest(
-        bins, np.arange(2000), grid.cell + early, event & early, grid.event_time, Growth()
+        bins, np.arange(2000), grid.cell + early, event & early, grid.event_time, ForestSettings()
     )
-    assert forest.mean.mean() == pytest.approx(restricted_mean(time, event, 25)[0], rel=1e-3)
+    assert forest.mean.mean() == pytest.approx(restricted_mean(time, event, 25), rel=1e-3)
 
 
 def test_it_finds_a_step_and_never_sees_a_rows_own_outcome():
     rng = np.random.default_rng(2)
     x = rng.normal(size=(1500, 2))
     step, noise = 2.0 * (x[:, 0] > 0), rng.normal(size=1500)
-    mean = regression_forest(to_bins(x, 1500), np.arange(1500), step + noise, Growth(100)).mean
+    mean = regression_forest(to_bins(x, 1500), np.arange(1500), step + noise, ForestSettings(100)).mean
     assert np.abs(mean - step).mean() < 0.2
     assert abs(np.corrcoef(mean - step, noise)[0, 1]) < 0.08
 
@@ -53,12 +52,14 @@ def test_it_finds_a_step_and_never_sees_a_rows_own_outcome():
 def test_threads_change_nothing_and_the_seed_does():
     cohort, study = trial("paper-2")
     with Execution(1).limits():
-        alone = trained(cohort, study).forests
+        alone = prepared(cohort, study).training.models.forests
     with Execution(3).limits():
-        shared = trained(cohort, study).forests
+        shared = prepared(cohort, study).training.models.forests
     assert np.array_equal(alone.means, shared.means)
     assert np.array_equal(alone.survival, shared.survival)
-    assert not np.array_equal(trained(*trial("paper-2", validation={"seed": 2})).forests.means, alone.means)
+    assert not np.array_equal(
+        prepared(*trial("paper-2", validation={"seed": 2})).training.models.forests.means, alone.means
+    )
 
 
 def test_code_still_compiles_where_nothing_can_be_cached():

@@ -10,15 +10,16 @@ from lifelines import CoxPHFitter
 from scipy.stats import multivariate_normal
 from sklearn.linear_model import LogisticRegression
 
-from reportgen.numerics.conic import UnsolvedError
 from reportgen.numerics.cox import RiskSets
 from reportgen.numerics.hinge import hinge_path
-from reportgen.numerics.kaplan_meier import restricted_mean, uncensored_curve
+from reportgen.numerics.kaplan_meier import uncensored_curve
 from reportgen.numerics.minimax import Moments, minimax_boundary, weighted_moments, worst_case_agreement
+from reportgen.numerics.newton import UnsolvedError
 from reportgen.numerics.regression import logistic, tuned_ridge, with_intercept
 from reportgen.numerics.shrinkage import Priors, shrink
 from reportgen.numerics.threshold import best_threshold
-from reportgen.weighting.calibration import entropy_balance
+from reportgen.scores.calibration import entropy_balance
+from tests.statistics.helpers import restricted_mean
 
 UPPER = Moments(np.array([1, 0.5, 0]), np.array([[1, 0.3, 0], [0.3, 2, 0.2], [0, 0.2, 0.5]]))
 LOWER = Moments(np.array([-0.5, 0, 0.3]), np.array([[0.6, -0.1, 0.1], [-0.1, 1, 0], [0.1, 0, 1.5]]))
@@ -75,7 +76,7 @@ def test_censoring_weights_give_the_kaplan_meier_mean_whatever_the_ties(patients
     cut = np.minimum(time, horizon)
     weights = (event | (time >= horizon)) / uncensored_curve(time, event).just_before(cut)
     assert weights.sum() == pytest.approx(len(time))
-    assert weights @ cut / len(time) == pytest.approx(restricted_mean(time, event, horizon)[0])
+    assert weights @ cut / len(time) == pytest.approx(restricted_mean(time, event, horizon))
 
 
 @pytest.mark.parametrize("digits", [0, 8])

@@ -49,7 +49,12 @@ def test_matches_r_and_ipcw_gives_the_kaplan_meier_mean(name, request):
     results = reportgen.analyze(
         {
             "data": data,
-            "treatment": {"column": column, "control": control, "experimental": experimental},
+            "treatment": {
+                "column": column,
+                "control": control,
+                "experimental": experimental,
+                "randomised": True,
+            },
             "outcome": {"type": "survival", "time": time, "unit": "days", "horizon": horizon, **coding},
             "covariates": [covariate],
             **QUICK,

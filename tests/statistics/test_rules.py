@@ -6,25 +6,30 @@ import numpy as np
 import pytest
 
 from reportgen import pipeline
+from reportgen.contracts.catalogue import catalogue
 from reportgen.contracts.cohort import Covariates
-from reportgen.contracts.rule import SavedRule
-from reportgen.rules.card import points_card
-from reportgen.rules.patients import trial_patients
-from reportgen.rules.saved import score_matrix
-from reportgen.rules.table import fit_rule
-from tests.statistics.helpers import advice, population, trained, trial
+from reportgen.learners import for_saving
+from reportgen.learning.card import points_card
+from reportgen.learning.populations import trial_population
+from reportgen.policies.policy import SavedRule
+from tests.statistics.helpers import advice, fitted, population, prepared, trial
 
-COMMON = ["mild-tuned", "mild-v", "mild-p", "mild-sparse", "mild-kernel", "owl"]
 CASES = [
-    (f"{outcome}-clinical", name)
-    for outcome, regression in (("survival", "cox"), ("continuous", "q-learning"), ("binary", "q-learning"))
-    for name in [*COMMON, regression]
+    (f"{outcome}-clinical", name) for name, learner in catalogue().items() for outcome in learner.outcomes
+]
+UNGROUPED = [
+    name
+    for name, learner in catalogue().items()
+    if "continuous" in learner.outcomes and not learner.needs_groups
 ]
 
 
 @pytest.mark.parametrize(("scenario", "name"), CASES)
 def test_every_rule_keeps_the_identities(scenario, name):
-    cohort, study = trial(scenario, 900, rules={"primary": name, "compare": []})
+    grouped = {"groups": "centre"} if catalogue()[name].needs_groups else {}
+    cohort, study = trial(scenario, 900, rules={"primary": name, "compare": []}, **grouped)
+    if grouped:
+        cohort = replace(cohort, group=np.arange(900) % 2, group_labels=("north", "south"))
     expected = advice(name, cohort, study)
     assert 0.1 < expected.mean() < 0.9
 
@@ -48,8 +53,8 @@ def test_every_rule_keeps_the_identities(scenario, name):
     assert np.array_equal(advice(name, restated, in_days), expected[rows])
 
     saved = SavedRule.model_validate_json(pipeline.fit_rules(cohort, study)[name].model_dump_json())
-    used = [cohort.covariates.names.index(covariate.name) for covariate in saved.covariates]
-    assert np.array_equal(score_matrix(saved, values[:, used]).argmax(axis=1), expected)
+    assert np.array_equal(saved.choose(saved.features(cohort.covariates)), expected)
+    assert not list(saved.faults())
 
 
 @pytest.mark.parametrize(
@@ -79,18 +84,16 @@ def test_the_kernel_rule_beats_every_linear_one_on_a_curved_boundary():
 
 
 def test_the_sparse_rule_finds_the_modifier_and_its_card_agrees():
-    training = trained(*trial("continuous-sparse", 1000))
-    fit = fit_rule("mild-sparse", training)
-    assert training.covariates_in(fit) == [1]
-    card = points_card(fit, training, trial_patients(training))
-    assert np.mean(card.recommend(training.cohort.covariates.values) == fit.recommend(training.z)) > 0.9
+    training = prepared(*trial("continuous-sparse", 1000)).training
+    fit = for_saving("mild-sparse", training)
+    assert fit.policy.uses() == {"x2"}
+    card = points_card(fit, training, trial_population(training)).policy
+    assert np.mean(card.choose(training.features) == fit.policy.choose(training.features)) > 0.9
 
 
 def test_max_covariates_holds():
-    training = trained(
-        *trial("continuous-dense", 1000, rules={"primary": "mild-sparse", "max_covariates": 3})
-    )
-    assert len(training.covariates_in(fit_rule("mild-sparse", training))) == 3
+    cohort, study = trial("continuous-dense", 1000, rules={"primary": "mild-sparse", "max_covariates": 3})
+    assert len(fitted("mild-sparse", cohort, study).policy.uses()) == 3
 
 
 @pytest.mark.parametrize("name", ["mild-v", "mild-tuned", "mild-sparse"])
@@ -106,7 +109,7 @@ def test_signs_and_adjust_only_hold(name):
     assert third not in coefficients
 
 
-@pytest.mark.parametrize("name", [*COMMON, "q-learning"])
+@pytest.mark.parametrize("name", UNGROUPED)
 def test_burden_moves_the_threshold(name):
     cohort, study = trial("continuous-dense", 1500, rules={"max_share": 0.2})
     assert 0.1 < advice(name, cohort, study).mean() <= 0.2
@@ -126,12 +129,12 @@ def test_the_targets_rows_aim_the_tuned_rule_and_set_rho():
         fresh.regret(advice("mild-tuned", given, study, fresh.covariates)) for given in (cohort, aimed)
     ]
     assert regrets[1] < 0.7 * regrets[0]
-    unmoved = fit_rule("mild-p", trained(replace(cohort, target=cohort.covariates), study)).guarantee
-    assert unmoved.nu < 0.2 < 0.5 < fit_rule("mild-p", trained(aimed, study)).guarantee.nu
+    unmoved = fitted("mild-p", replace(cohort, target=cohort.covariates), study).guarantee
+    assert unmoved.nu < 0.2 < 0.5 < fitted("mild-p", aimed, study).guarantee.nu
 
 
 def test_nu_changes_the_guarantee_but_not_the_rule():
-    fits = [fit_rule("mild-v", trained(*trial("paper-2", rules={"nu": nu, "rho": 0.2}))) for nu in (0, 0.3)]
-    assert np.array_equal(fits[0].slopes, fits[1].slopes)
+    fits = [fitted("mild-v", *trial("paper-2", rules={"nu": nu, "rho": 0.2})) for nu in (0, 0.3)]
+    assert fits[0].policy == fits[1].policy
     assert fits[0].guarantee.alpha > fits[1].guarantee.alpha
     assert fits[1].guarantee.rho == (0.2, 0.2)

@@ -18,7 +18,7 @@ def design_matrix(covariates: Covariates) -> Floats:
         if spec.levels:
             blocks.append(column[:, None] == np.arange(1, len(spec.levels)))
         else:
-            blocks.append(np.log(column) if spec.transform == "log" else column)
+            blocks.append(spec.transformed(column))
     return np.column_stack(blocks).astype(float)
 
 

@@ -1,0 +1,1 @@
+"""What the report says: each analysis takes the trial, and any held-out recommendations, and returns its results."""

@@ -1,1 +1,0 @@
-"""How well the rules do on patients whom they have not seen."""

@@ -1,0 +1,74 @@
+"""Rounding a linear two-arm rule to a bedside points card."""
+
+import math
+
+import numpy as np
+
+from reportgen.arrays import Floats, Ints
+from reportgen.learning.populations import Population
+from reportgen.learning.training import Fitted, TrainingSet
+from reportgen.numerics.threshold import best_threshold
+from reportgen.policies.card import Bands, CardScore
+from reportgen.policies.linear import LinearScore
+
+_MOST_POINTS = 10  # for the covariate that matters most
+_BANDS = 6
+
+
+def points_card(fitted: Fitted, training: TrainingSet, rationed: Population) -> Fitted:
+    """A rule that does not tailor stays as it is. The card meets any cap among `rationed`."""
+    linear, features = fitted.policy.scores[0], training.features
+    if not isinstance(linear, LinearScore) or not fitted.policy.tailors(features):
+        return fitted
+    score, slopes = linear.evaluate(features), training.units.standardised_slopes(linear)
+    owner = np.array([column.covariate for column in training.encoder.columns])
+    # Bands are finest where they decide: among as many patients on each side of the threshold as there are.
+    n_below = int(np.sum(fitted.policy.choose(features) == 0))
+    reach = min(n_below, len(score) - n_below)
+    deciding = np.argsort(score, kind="stable")[n_below - reach : n_below + reach]
+    banded = []
+    for covariate in np.unique(owner[slopes != 0]):
+        spec = training.encoder.specs[covariate]
+        values = features.column(spec.name)
+        cuts = _round_cuts(values, deciding) if spec.levels is None else np.arange(1.0, len(spec.levels))
+        band = np.searchsorted(cuts, values, side="right")
+        part, counts = (
+            training.z @ (slopes * (owner == covariate)),
+            np.bincount(band, minlength=len(cuts) + 1),
+        )
+        # Beyond what the other covariates could outweigh, more points would only coarsen the scale.
+        limits = np.concatenate([part[deciding], part - score])
+        part = np.clip(part, limits.min(), limits.max())
+        # A level that no training patient has is scored as the rule scores it: like the commonest.
+        means = np.bincount(band, part, len(counts)) / np.maximum(counts, 1)
+        means = np.where(counts > 0, means, means[np.argmax(counts)])
+        banded.append((spec.name, cuts, means - means.min()))
+    unit = max(means.max() for *_, means in banded) / _MOST_POINTS or 1.0
+    items = [
+        Bands(covariate=name, cuts=cuts.tolist(), points=np.rint(means / unit).tolist())
+        for name, cuts, means in banded
+    ]
+    card = CardScore(arm=linear.arm, intercept=0, items=[item for item in items if any(item.points)])
+    total = card.evaluate(features)
+    threshold = math.floor(np.clip(best_threshold(total, score), -1, total.max())) + 1
+    # A rounded cut may pass the cap by a sampling error. Mending that would give up a whole band.
+    total, cap = card.evaluate(rationed.features), training.settings.max_share
+    while np.average(total >= threshold, weights=rationed.weights) > cap + math.sqrt(
+        cap * (1 - cap) / len(total)
+    ):
+        threshold += 1
+    return Fitted(training.policy([card]).raised([threshold - 0.5]))
+
+
+def _round_cuts(values: Floats, deciding: Ints) -> Floats:
+    distinct = np.unique(values)
+    if len(distinct) <= _BANDS:
+        return distinct[1:]
+    quantiles = np.unique(np.quantile(values[deciding], np.arange(1, _BANDS) / _BANDS, method="higher"))
+    # Each is rounded by its distance from its neighbours, as a skewed covariate crowds its low cuts.
+    gaps = np.diff(quantiles, prepend=-np.inf, append=np.inf)
+    room = np.minimum(np.minimum(gaps[:-1], gaps[1:]), np.ptp(values) / _BANDS)
+    digits = 1 - np.floor(np.log10(4 * room)).astype(int)
+    cuts = np.unique([cut.round(own) + 0.0 for cut, own in zip(quantiles, digits, strict=True)])
+    cuts = cuts[(cuts > distinct[0]) & (cuts <= distinct[-1])]
+    return cuts if len(cuts) else distinct[1:2]

@@ -1,9 +1,0 @@
-"""The plain average of the groups' own A-learning models."""
-
-from reportgen.rules.fit import Fit
-from reportgen.rules.grouped import from_benefit
-from reportgen.rules.training import Training
-
-
-def fit(training: Training) -> Fit:
-    return from_benefit(training, lambda models: models.average)
