@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from pydantic import ValidationError
 from pydantic_core import from_json
 
-from reportgen.arrays import Bools, Floats
+from reportgen.arrays import Bools
 from reportgen.contracts.base import FORMAT
 from reportgen.contracts.limits import MAX_RULE_BYTES
 from reportgen.contracts.study_data import Reading
@@ -20,7 +20,7 @@ from reportgen.errors import DataError, OutputError, StudyError
 from reportgen.intake.echo import write_rows
 from reportgen.intake.files import decode, read_bytes
 from reportgen.intake.labels import fold_name
-from reportgen.intake.other_patients import conformed_values
+from reportgen.intake.other_patients import Conformed, patients_to_score
 from reportgen.intake.readers import read_table
 from reportgen.intake.table import Table
 from reportgen.intake.wording import all_together, counted, listed
@@ -74,20 +74,21 @@ class Rule(SavedRule):
         wanted = set(map(fold_name, names))
         own = frame.loc[:, [fold_name(str(name)) in wanted for name in frame.columns]]
         if len(frame) == 0 or not names:
-            values: Floats = np.empty((len(frame), len(names)))
+            values = np.empty((len(frame), len(names)))
+            conformed = Conformed(values, np.isnan(values), [], [])
         else:
             # With a column lacking, the whole frame is read, so that the error can offer the nearest name.
-            values, _ = conformed_values(
+            conformed = patients_to_score(
                 self.covariates, read_table(own if own.shape[1] >= len(names) else frame)
             )
-        return pa.table(_predictions(self, values)).to_pandas().set_axis(frame.index)
+        return pa.table(_predictions(self, conformed)).to_pandas().set_axis(frame.index)
 
     def score(self, patients: Patients) -> pd.Series:
         """The score against control, whose own is zero. With several arms, the best arm's score."""
         return self.predict(patients)["score"]
 
     def recommend(self, patients: Patients) -> pd.Series:
-        """Each patient's arm, by its label."""
+        """Each patient's arm, by its label; or null, and then `predict` gives the reason."""
         return self.predict(patients)["recommended"]
 
 
@@ -103,8 +104,11 @@ def _as_frame(patients: Patients) -> pd.DataFrame:
         raise DataError(f"The patients must be a data frame, a dict or a Series ({fault}).") from None
 
 
-def _predictions(rule: SavedRule, values: Floats) -> dict[str, pa.Array]:
+def _predictions(rule: SavedRule, patients: Conformed) -> dict[str, pa.Array]:
+    values = patients.values
     features = Features(rule.covariates, values)
+    faults = np.column_stack([np.zeros((len(values), 0), dtype=bool), *(rows for _, rows in patients.faults)])
+    is_refused = faults.any(axis=1)
     with np.errstate(over="ignore", invalid="ignore"):
         scores = rule.score_matrix(features)
     if not np.isfinite(scores).all():
@@ -113,23 +117,25 @@ def _predictions(rule: SavedRule, values: Floats) -> dict[str, pa.Array]:
         )
     several = len(rule.arms) > 2
     columns = {
-        "score": pa.array(scores.max(axis=1) if several else scores[:, 1]),
-        "recommended": pa.array(rule.arms).take(rule.choose(features, scores)),
+        "score": pa.array(scores.max(axis=1) if several else scores[:, 1], mask=is_refused),
+        "recommended": pa.array(rule.arms).take(pa.array(rule.choose(features, scores), mask=is_refused)),
     }
     if several:
-        columns |= {f"score_{arm}": pa.array(own) for arm, own in zip(rule.arms, scores.T, strict=True)}
+        for arm, own in zip(rule.arms, scores.T, strict=True):
+            columns[f"score_{arm}"] = pa.array(own, mask=is_refused)
     if rule.lottery:
-        columns["by_lot"] = pa.array(rule.lottery.entrants(scores[:, 1]))
+        columns["by_lot"] = pa.array(rule.lottery.entrants(scores[:, 1]), mask=is_refused)
     low = [-np.inf if covariate.low is None else covariate.low for covariate in rule.covariates]
     high = [np.inf if covariate.high is None else covariate.high for covariate in rule.covariates]
     names = [covariate.name for covariate in rule.covariates]
     columns["outside_range"] = _flagged(names, (values < low) | (values > high))
-    columns["imputed"] = _flagged(names, np.isnan(values))
+    columns["imputed"] = _flagged(names, patients.gaps & ~is_refused[:, None])
+    columns["reason"] = _flagged([reason for reason, _ in patients.faults], faults)
     return columns
 
 
 def _flagged(names: list[str], flags: Bools) -> pa.Array:
-    """For each patient, the names of the covariates that are flagged."""
+    """For each patient, the names that are flagged."""
     offsets = np.concatenate([[0], np.cumsum(flags.sum(axis=1))])
     flagged = pa.array(names, pa.string()).take(np.nonzero(flags)[1])
     return pc.binary_join(pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), flagged), "; ")
@@ -144,11 +150,16 @@ def predict(
     """Writes the patients' rows as CSV with the rule's columns added, and returns messages for the user."""
     rule = Rule.load(rule_path)
     table = read_table(Path(patients_path), [covariate.name for covariate in rule.covariates], reading)
-    values, notes = conformed_values(rule.covariates, table)
-    added = _predictions(rule, values)
+    patients = patients_to_score(rule.covariates, table)
+    added = _predictions(rule, patients)
+    if added["recommended"].null_count == len(table):
+        numbers = table.columns[0].rows
+        problems = [f"{reason}, first in row {numbers[own.argmax()]}." for reason, own in patients.faults]
+        raise DataError(f"No patient can be scored. {all_together(table.name, problems)}")
     headings, messages = _headings(table, list(added))
     write_rows(out, [*headings, *added], [*(column.cells for column in table.columns), *added.values()])
     for name, meaning in (
+        ("reason", "no recommendation"),
         ("outside_range", "a value outside the trial's range, where the rule is untested"),
         ("imputed", "a missing value, filled with the trial's median or commonest level"),
     ):
@@ -160,7 +171,7 @@ def predict(
             f"{table.name}: the output leaves out {counted(len(empty), 'empty row')} ({rows}), so its rows do "
             "not line up with the file's. Do not paste its columns beside them."
         )
-    return table.notes + notes + messages
+    return table.notes + patients.notes + messages
 
 
 def _headings(table: Table, added: list[str]) -> tuple[list[str], list[str]]:

@@ -7,6 +7,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
+import reportgen
 from reportgen.errors import DataError, StudyError
 from reportgen.scoring import Rule, predict
 
@@ -60,9 +61,9 @@ def test_a_frame_keeps_its_index_and_may_be_empty(rule):
 
 
 def test_missing_values_take_the_frozen_fill_and_are_flagged(rule):
-    found = rule.predict({"age": [999, 90], "psa": [None, 0.1], "sex": [None, "F"]})
-    assert found["score"][0] == pytest.approx(-1 + 0.02 * 60)
-    assert found["imputed"].tolist() == ["age; psa; sex", ""]
+    found = rule.predict({"age": [999, 90], "psa": [None, 0.1], "sex": ["F", None]})
+    assert found["score"].tolist() == pytest.approx([-1 + 0.02 * 60, -1 + 0.02 * 90 - 0.5 * math.log(0.1)])
+    assert found["imputed"].tolist() == ["age; psa", "sex"]
     assert found["outside_range"].tolist() == ["", "age; psa"]
 
 
@@ -71,17 +72,45 @@ def test_a_tie_goes_to_control(rule):
 
 
 @pytest.mark.parametrize(
-    ("patient", "expected"),
+    ("cells", "expected"),
     [
-        (PATIENT | {"sex": "X"}, "not one of the trial's levels"),
-        (PATIENT | {"psa": 0}, "above zero"),
-        (PATIENT | {"age": "old"}, "not a number"),
-        ({"agee": 70, "psa": 1, "sex": "F"}, 'Did you mean "agee"'),
+        ({"sex": "X"}, "sex: a level that the trial lacked"),
+        ({"psa": 0}, "psa: not above zero"),
+        ({"age": "old"}, "age: not a number"),
+        ({"age": "#REF!"}, "age: not a number"),
+        ({"age": -99}, "age: looks like a code for missing"),
+        ({"age": 999, "psa": None, "sex": None}, "every covariate is missing"),
     ],
 )
-def test_a_patient_who_cannot_be_scored_is_refused(rule, patient, expected):
-    with pytest.raises(DataError, match=expected):
-        rule.score(patient)
+def test_a_patient_who_cannot_be_scored_gets_a_reason_and_the_others_their_advice(rule, run, cells, expected):
+    patients = [PATIENT | cells, PATIENT | {"age": 99}]
+    assert rule.recommend(patients).isna().tolist() == rule.score(patients).isna().tolist() == [True, False]
+    (refused, scored), messages = run(pd.DataFrame(patients).to_csv(index=False))
+    assert (refused["score"], refused["recommended"], scored["reason"]) == ("", "", "")
+    assert refused["reason"].startswith(expected)
+    assert "1 patient has no recommendation: see `reason`." in messages
+    with pytest.raises(DataError, match="No patient can be scored"):
+        run(pd.DataFrame(patients[:1]).to_csv(index=False))
+
+
+def test_a_fitted_rule_keeps_the_declared_range_and_knows_its_rare_levels(trial):
+    frame = trial.changed("region", {0: "West", 1: "West", 2: "Nowhere"})
+    covariates = {"age": {"range": [18, 100]}, "region": None}
+    study = trial.study(
+        covariates=covariates,
+        value_labels={"region": {"West": "West"}},
+        rules={"primary": "cox", "compare": []},
+    )
+    rule = reportgen.fit(study, frame, jobs=1)["cox"]
+    found = rule.predict({"age": [17, 60, 60, 20], "region": ["North", "West", "Nowhere", "South"]})
+    assert found["recommended"].notna().tolist() == [False, False, False, True]
+    assert found["reason"][0] == "age: below the least value allowed, 18"
+    assert found["outside_range"][3] == "age"
+
+
+def test_a_missing_column_refuses_the_file(rule):
+    with pytest.raises(DataError, match='Did you mean "agee"'):
+        rule.score({"agee": 70, "psa": 1, "sex": "F"})
 
 
 def test_cells_are_echoed_as_typed_but_never_as_formulas(run):
@@ -90,7 +119,15 @@ def test_cells_are_echoed_as_typed_but_never_as_formulas(run):
         ["007", "70,0", "1", "m ", "'=1+1", "-2"],
         ["008", "85", "", "F", 'a;"b"', "'@x"],
     ]
-    assert list(rows[0])[4:] == ["'=note", "delta", "score", "recommended", "outside_range", "imputed"]
+    assert list(rows[0])[4:] == [
+        "'=note",
+        "delta",
+        "score",
+        "recommended",
+        "outside_range",
+        "imputed",
+        "reason",
+    ]
     assert [float(row["score"]) for row in rows] == pytest.approx([1.4, 0.7])
     assert len(messages) == 2
 
@@ -166,8 +203,7 @@ def test_na_is_judged_by_the_trials_levels_and_not_by_the_other_rows(run, others
     patients = f"age,psa,sex\n70,1,NA\n{others}"
     assert run(patients)[0][0]["imputed"] == "sex"  # numbered codes
     words = RULE | {"covariates": [*RULE["covariates"][:2], RULE["covariates"][2] | {"value_labels": {}}]}
-    with pytest.raises(DataError, match="not one of the trial's levels"):
-        run(patients, words)
+    assert run(f"{patients}70,1,F\n", words)[0][0]["reason"].startswith("sex: a level that the trial lacked")
 
 
 def test_a_rule_file_past_the_limit_is_refused(tmp_path):
