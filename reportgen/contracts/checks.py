@@ -65,6 +65,8 @@ class DataChecks(Contract):
 class ArmCheck(Contract):
     label: str
     n: int
+    """Those whose outcome is known, of whom the other figures speak."""
+    no_outcome: int = 0
     events: int | None
     """Over all follow-up. Null for a continuous outcome."""
     mean: float | None

@@ -143,7 +143,7 @@ class Study(Section):
     missing: Missing = Field(default_factory=Missing)
     """What counts as missing, and what is done about it."""
     min_patients: PositiveInt | None = None
-    """Stop if fewer patients than this can be analysed."""
+    """Stop if fewer patients than this can be analysed with a known outcome."""
     groups: Name | None = None
     """The column that names the centre, region or period."""
     clusters: Name | None = None

@@ -106,7 +106,6 @@ def _assemble(study: Study, sources: Sources, tables: list[Table]) -> Loaded:
     subgroups = {
         name: match_step(own, table, f"subgroups.{name}", faults) for name, own in study.subgroups.items()
     }
-    flow.leave_out(read_back.NO_OUTCOME, responses.missing)
     groups = clusters = None
     if study.clusters:
         clusters = read_clusters(table[study.clusters])
@@ -119,7 +118,7 @@ def _assemble(study: Study, sources: Sources, tables: list[Table]) -> Loaded:
     validate([one.variable(study, flow.keep) for one in parsed], faults)
     _require_outcomes(study, table, responses.missing, selection.arms, faults)
     _require_baseline_names(study, table, faults)
-    _require_patients(study, parsed, flow, faults)
+    _require_patients(study, parsed, flow, responses.missing, faults)
 
     keep, named = flow.keep, named_texts(study)
     baseline = {one.spec.name: publishable(one, keep, named) for one in parsed}
@@ -154,7 +153,7 @@ def _assemble(study: Study, sources: Sources, tables: list[Table]) -> Loaded:
     notes += [note for one in outcomes for note in one.notes]
     notes += [note for one in baseline.values() for note in one.notes]
     cautions = [caution for one in outcomes for caution in one.cautions]
-    cautions += read_back.cautions(cohort, flow.exclusions, selection.arms.n_missing) + flow.cautions
+    cautions += read_back.cautions(cohort, selection.arms.n_missing) + flow.cautions
     unpublished = [table.find(name) for name in (study.id, study.clusters) if name and name != study.groups]
     cautions += encoding_cautions(c.take(keep) for c in used if not any(c is other for other in unpublished))
     return Loaded(
@@ -176,7 +175,9 @@ def _assemble(study: Study, sources: Sources, tables: list[Table]) -> Loaded:
     )
 
 
-def _require_patients(study: Study, parsed: list[Parsed], flow: _Flow, faults: Faults) -> None:
+def _require_patients(
+    study: Study, parsed: list[Parsed], flow: _Flow, no_outcome: Bools, faults: Faults
+) -> None:
     for one in parsed:
         n_known = int(np.sum(~one.missing & flow.keep))
         if n_known < min(LEAST_SHOWN, flow.keep.sum()):
@@ -188,13 +189,14 @@ def _require_patients(study: Study, parsed: list[Parsed], flow: _Flow, faults: F
             faults.add(f"{one.column.place} has {held}. Remove it from the study.")
         elif study.missing.covariates == "exclude":
             flow.leave_out(f"No {one.spec.label} recorded", one.missing)
-    n_analysed = int(flow.keep.sum())
+    n_analysed = int(np.sum(flow.keep & ~no_outcome))
     if study.min_patients and n_analysed < study.min_patients:
         faults.add(
-            f"Only {n_analysed:,} patients can be analysed, and `min_patients` is {study.min_patients:,}."
+            f"Only {n_analysed:,} patients have an outcome, and `min_patients` is {study.min_patients:,}."
         )
     faults.raise_any()
     if n_analysed == 0:
+        flow.leave_out("No outcome recorded", no_outcome)
         reasons = "; ".join(f"{step.reason}: {step.n:,}" for step in flow.exclusions)
         raise NotEstimableError(f"The study is not estimable. No patient is left to analyse. {reasons}.")
 

@@ -50,6 +50,8 @@ class CheckReport(CheckSummary):
             "Arm": [f"{arm.label}{' (control)' * (arm is self.arms[0])}" for arm in self.arms],
             "Patients": [f"{arm.n:,}" for arm in self.arms],
         }
+        if any(arm.no_outcome for arm in self.arms):
+            columns["Others, with no outcome"] = [f"{arm.no_outcome:,}" for arm in self.arms]
         if self.outcome != "continuous":
             columns["Events"] = [f"{arm.events:,}" for arm in self.arms]
         heading = "Proportion" if self.outcome == "binary" else f"Mean{unit}"
@@ -80,12 +82,14 @@ def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     return ["   ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in rows]
 
 
-def _arm_check(label: str, own: Cohort, study: Study) -> ArmCheck:
+def _arm_check(label: str, arm: Cohort, study: Study) -> ArmCheck:
+    own = arm.take(arm.known)
     estimate, outcome = outcome_for(study.outcome).mean(own), study.outcome
     events = own.response if outcome.type == "binary" else own.event
     return ArmCheck(
         label=label,
         n=len(own),
+        no_outcome=len(arm) - len(own),
         events=None if events is None else int(events.sum()),
         mean=estimate.value,
         se=estimate.se,

@@ -3,13 +3,11 @@
 import numpy as np
 
 from reportgen.contracts.cautions import Caution
-from reportgen.contracts.checks import CovariateCheck, Exclusion
+from reportgen.contracts.checks import CovariateCheck
 from reportgen.contracts.cohort import Cohort, Covariates
 from reportgen.contracts.privacy import coarse_range
 from reportgen.contracts.study import Study
 from reportgen.intake.wording import counted
-
-NO_OUTCOME = "No outcome recorded"
 
 
 def covariate_checks(covariates: Covariates) -> list[CovariateCheck]:
@@ -58,17 +56,21 @@ def checks_passed(study: Study, *, is_joined: bool) -> list[str]:
     return [check for check, applies in checks.items() if applies]
 
 
-def cautions(cohort: Cohort, exclusions: list[Exclusion], n_without_arm: int) -> list[Caution]:
+def cautions(cohort: Cohort, n_without_arm: int) -> list[Caution]:
     found = []
-    lacking = [f"{counted(n_without_arm, 'patient')} had no arm"] * bool(n_without_arm)
-    for step in exclusions:
-        if step.reason == NO_OUTCOME and step.by_arm:
-            by_arm = ", ".join(
-                f"{n:,} on {arm}" for arm, n in zip(cohort.arm_labels, step.by_arm, strict=True)
-            )
-            lacking.append(f"{counted(step.n, 'patient')} had no outcome ({by_arm})")
-    if lacking:
-        message = f"{' and '.join(lacking)}. They are left out, which assumes that they are like the others."
+    if n_without_arm:
+        message = (
+            f"{counted(n_without_arm, 'patient')} had no arm. They are left out, which assumes that they are like "
+            "the others."
+        )
+        found.append(Caution(code="missing-arm-or-outcome", message=message))
+    unknown = np.bincount(cohort.arm[~cohort.known], minlength=cohort.n_arms)
+    if unknown.any():
+        by_arm = ", ".join(f"{n:,} on {arm}" for arm, n in zip(cohort.arm_labels, unknown, strict=True))
+        message = (
+            f"{counted(int(unknown.sum()), 'patient')} had no outcome ({by_arm}). They stay in the analysis, which "
+            "assumes that they did as others with the same arm and covariates."
+        )
         found.append(Caution(code="missing-arm-or-outcome", message=message))
 
     missing = np.isnan(cohort.covariates.values)

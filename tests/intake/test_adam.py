@@ -134,8 +134,34 @@ def test_in_a_single_file_a_subject_with_only_other_parameters_has_a_missing_out
     assert [(step.reason, step.n, step.by_arm) for step in loaded.checks.exclusions] == [
         ("ITTFL is not Y", 1, None),
         ("In another arm", 1, None),
-        ("No outcome recorded", 4, [1, 3]),
     ]
-    assert (loaded.patients.read, loaded.patients.analysed) == (60, 54)
-    assert sorted(loaded.cohort.response) == sorted(trial.frame["time"][6:])
+    assert (loaded.patients.read, loaded.patients.analysed) == (60, 58)
+    assert np.bincount(loaded.cohort.arm[~loaded.cohort.known]).tolist() == [1, 3]
+    assert sorted(loaded.cohort.response[loaded.cohort.known]) == sorted(trial.frame["time"][6:])
     assert [caution.code for caution in loaded.cautions] == ["missing-arm-or-outcome"]
+
+
+@pytest.mark.parametrize("is_joined", [True, False])
+def test_a_missed_visit_is_a_missing_outcome_with_its_own_parameters_baseline(trial, is_joined):
+    subjects = trial.frame.rename(columns={"id": "USUBJID"})
+    early = subjects[["USUBJID"]].assign(
+        PARAMCD="PAIN", PARAM="Pain", AVISIT="Week 2", BASE=subjects["marker"], CHG=0
+    )
+    late = early.assign(AVISIT="Week 6", CHG=subjects["time"])[10:]
+    visits = pd.concat([early.assign(PARAMCD="SLEEP", PARAM="Sleep", BASE=50), early[1:], late])
+    keys = {
+        "id": "USUBJID",
+        "where": {"PARAMCD": "PAIN", "AVISIT": "Week 6"},
+        "outcome": {"type": "continuous", "column": "CHG", "better": "lower"},
+        "covariates": ["age", "BASE"],
+    }
+    if is_joined:
+        data = trial.write(visits.merge(subjects))
+    else:
+        data = {"subjects": trial.write(subjects, "adsl.csv"), "outcomes": trial.write(visits, "adqs.csv")}
+    loaded = load_cohort(trial.study(data=data, **keys))
+    cohort = loaded.cohort.take(np.argsort(loaded.ids))
+    np.testing.assert_array_equal(cohort.response, [np.nan] * 10 + subjects["time"][10:].tolist())
+    np.testing.assert_array_equal(cohort.covariates.values[:, 0], subjects["age"])
+    np.testing.assert_array_equal(cohort.covariates.values[:, 1], [np.nan, *subjects["marker"][1:]])
+    assert loaded.checks.outcome_label == "Change from baseline in Pain"

@@ -4,6 +4,7 @@ import re
 import pandas as pd
 import pytest
 
+from reportgen.contracts.base import FORMAT
 from reportgen.errors import OutputError, StudyError
 from reportgen.intake import load_cohort, load_study
 from reportgen.intake.check import check_study
@@ -20,7 +21,7 @@ def test_check_reads_the_study_back(trial):
     assert re.search(r"age +numeric +1 missing +35 to 90", words)
     assert "60 read, 59 analysed\n  1 left out: In another arm." in words
     as_json = json.loads(report.model_dump_json())
-    assert (as_json["format"], as_json["patients"]) == (1, {"read": 60, "analysed": 59})
+    assert (as_json["format"], as_json["patients"]) == (FORMAT, {"read": 60, "analysed": 59})
 
 
 def test_check_prints_no_control_codes(trial):

@@ -37,17 +37,18 @@ def test_a_misnamed_or_mistyped_arm_is_refused(trial):
     assert 'mistyped or respelt: row 4 has "Plcaebo"' in trial.refusal(trial.changed("arm", {2: "Plcaebo"}))
 
 
-def test_missing_arms_outcomes_and_groups_are_left_out_and_counted(trial):
+def test_a_patient_with_no_arm_or_group_is_left_out_and_one_with_no_outcome_stays(trial):
     frame = trial.changed("died", {1: "", 3: "NA"}).assign(site=["x", "y", "y"] * 20).astype({"time": object})
     frame.loc[0, "arm"], frame.loc[2, "time"], frame.loc[5, "site"] = "", ".", ""
     loaded = trial.load(frame, groups="site")
     assert [(step.reason, step.n, step.by_arm) for step in loaded.checks.exclusions] == [
         ("No arm recorded", 1, None),
-        ("No outcome recorded", 3, [1, 2]),
         ("No site recorded", 1, [0, 1]),
     ]
-    assert (loaded.patients.read, loaded.patients.analysed, loaded.rows[0]) == (60, 55, 6)
-    assert "3 patients had no outcome (1 on Placebo, 2 on Active drug)" in loaded.cautions[0].message
+    assert (loaded.patients.read, loaded.patients.analysed, loaded.rows[0]) == (60, 58, 3)
+    assert loaded.cohort.known[:4].tolist() == [False, False, False, True]
+    assert not loaded.cohort.event[:3].any()
+    assert "3 patients had no outcome (1 on Placebo, 2 on Active drug)" in loaded.cautions[1].message
 
 
 def test_with_nobody_left_the_study_is_not_estimable(trial):

@@ -32,7 +32,7 @@ def test_a_common_slip_is_refused_until_the_study_says_what_it_means(trial, even
     meant = trial.load(frame, outcome=survival(trial, event=listed, censored={"status": [censored, odd]}))
     assert (meant.cohort.event.tolist(), meant.cautions) == ([True, False, False] * 20, [])
     missing = trial.load(frame, outcome=survival(trial, event=listed), missing={"codes": {"status": odd}})
-    assert missing.patients.analysed == 40
+    assert missing.cohort.known.tolist() == [True, True, False] * 20
 
 
 @pytest.mark.parametrize("odd", ["lost to follow-up", "Withdrew consent", "LOST_TO_FU"])
