@@ -11,6 +11,7 @@ from reportgen.contracts.base import Contract, Estimate
 from reportgen.contracts.descriptives import Sample
 from reportgen.contracts.study_methods import CensoringModel, RuleName
 
+AdviceCode = Literal["rule", "arm", "any-share", "none"]
 VerdictCode = Literal["gain", "inconclusive", "no-worthwhile-gain", "not-estimable"]
 
 
@@ -111,7 +112,7 @@ class Verdict(Contract):
 class Advice(Contract):
     """What the evidence supports, and so what page one says."""
 
-    code: Literal["rule", "arm", "any-share", "none"]
+    code: AdviceCode
     """The primary rule; `arm` for everyone; under a cap, `arm` for any share that fits; or nothing."""
     arm: str | None = None
     withheld: Literal["competing-event", "target"] | None = None

@@ -307,19 +307,24 @@ class VerdictSummary(Cell):
     tailoring_helps: bool
     """Whether any rule can gain, net of the variant's burden."""
     intervals: int
-    """Trials that gave an interval. Coverage, `never_tailored` and the three means are over these."""
+    """Trials that gave an interval. Coverage and the three means are over these."""
     coverage: Estimate
     never_tailored: Estimate
-    """Trials whose rule gave everyone one arm in every fold. Their gain is usually zero, and easily covered."""
+    """Trials whose rule tailored in under half its folds, so that its gain has no interval. Format 1: in none."""
     coverage_if_tailored: Estimate
+    """The same as `coverage`, but in format 1, which gave every rule an interval."""
     estimated_gain: Estimate
     true_gain: Estimate
-    """What the interval aims at: the true gain of the folds' rules over the folds' best single arms."""
+    """What the interval aims at: the true least lead of the folds' rules over the fixed arms."""
     width: Estimate
     heterogeneity_rejected: Estimate
     """At the 5% level, among the trials that gave a p-value."""
     target_intervals: int | None
     target_coverage: Estimate | None
+    advice: dict[str, Estimate] = Field(default_factory=dict)
+    """The rate of each code of a run's `advice`."""
+    difference_coverage: Estimate | None = None
+    """Of the adjusted difference between the first two arms, among the trials that gave it an interval."""
 
 
 class SampleSize(Contract):

@@ -117,12 +117,14 @@ def sandwich(sample: Sample, benefit: Benefit) -> Sandwich:
     squares = benefit.errors**2 * len(sample) / degrees_of_freedom
     typical = np.maximum(squares - _residuals(squares, baseline), squares.mean())
     shortfall = np.maximum(leverage * typical - errors**2, 0)
+    inflation = 1.0
     if sample.cluster is not None:
         # As in the jackknife, each cluster's total is enlarged for the two arms' means that it helped to fit.
         n_clusters = int(sample.cluster.max()) + 1
         degrees_of_freedom = max(min(degrees_of_freedom, n_clusters - 2), 1)
-        influence = (_by_cluster(influence, sample) * n_clusters / max(n_clusters - 2, 1)).astype(float)
-    meat = influence.T @ influence + (instruments * shortfall[:, None]).T @ instruments
+        inflation = n_clusters / max(n_clusters - 2, 1)
+    totals = inflation * _by_cluster(influence, sample)
+    meat = totals.T @ totals + (instruments * shortfall[:, None]).T @ instruments
     covariance = bread @ meat @ bread.T
 
     p_value = _score_test(sample, instruments, regressors, baseline) if terms.shape[1] > 1 else None

@@ -117,9 +117,8 @@ class _Bench:
             "gain": _against_truth(
                 Estimate(value=verdict.gain, lower=verdict.lower, upper=verdict.upper), true_gain
             ),
-            "tailored": verdict.lower is not None,
+            "tailored": verdict.lower is not None or verdict.gain is None,
             "advice": held_out.advice.code,
-            "advised_arm": held_out.advice.arm,
             "difference": _against_truth(held_out.difference, float(np.diff(own.means.mean(axis=0))[0])),
             "heterogeneity_p": held_out.heterogeneity_p,
             "target_value": target_value,

@@ -6,7 +6,7 @@ from typing import get_args
 import numpy as np
 
 from reportgen.contracts.base import Estimate
-from reportgen.contracts.findings import VerdictCode
+from reportgen.contracts.findings import AdviceCode, VerdictCode
 from reportgen.contracts.simulation import (
     Cell,
     MeanRegret,
@@ -87,8 +87,7 @@ def tailoring_helps(scenario: Scenario, variant: Variant) -> bool:
 
 def verdict_summary(cell: Cell, records: Sequence[Record], has_target: bool, helps: bool) -> VerdictSummary:
     codes = [record.get("code", "not-estimable") for record in records]
-    with_gain = [record for record in records if record.get("gain")]
-    gains = [record["gain"] for record in with_gain]
+    gains = [record["gain"] for record in records if record.get("gain")]
     targets = [record["target_value"] for record in records if record.get("target_value")]
     p_values = [p for record in records if (p := record.get("heterogeneity_p")) is not None]
     return VerdictSummary(
@@ -97,14 +96,20 @@ def verdict_summary(cell: Cell, records: Sequence[Record], has_target: bool, hel
         tailoring_helps=helps,
         intervals=len(gains),
         coverage=_coverage(gains),
-        never_tailored=rate(not record["tailored"] for record in with_gain),
-        coverage_if_tailored=_coverage([record["gain"] for record in with_gain if record["tailored"]]),
+        never_tailored=rate(not record["tailored"] for record in records if "tailored" in record),
+        coverage_if_tailored=_coverage(gains),
         estimated_gain=mean(gain["value"] for gain in gains),
         true_gain=mean(gain["truth"] for gain in gains),
         width=mean(gain["upper"] - gain["lower"] for gain in gains),
         heterogeneity_rejected=rate(p < 0.05 for p in p_values),
         target_intervals=len(targets) if has_target else None,
         target_coverage=_coverage(targets) if has_target else None,
+        advice={
+            code: rate(record.get("advice") == code for record in records) for code in get_args(AdviceCode)
+        },
+        difference_coverage=_coverage(
+            [record["difference"] for record in records if record.get("difference")]
+        ),
     )
 
 

@@ -1,5 +1,6 @@
 """The built-in scenarios by name, and the named sets of them."""
 
+from reportgen.simulation.scenarios.designs import DESIGNS
 from reportgen.simulation.scenarios.extensions import SHIFTED, THREE_ARMS, TWO_OF_THIRTY
 from reportgen.simulation.scenarios.paper import BARELY_OVERLAPPING, PAPER
 from reportgen.simulation.scenarios.population import Population
@@ -18,6 +19,7 @@ _FAMILIES = {
     "shifted": [*(scenario for scenario in PAPER if scenario.target), *SHIFTED, BARELY_OVERLAPPING],
     "two-of-thirty": TWO_OF_THIRTY,
     "three-arms": THREE_ARMS,
+    "designs": DESIGNS,
 }
 
 SCENARIOS: dict[str, Scenario] = {

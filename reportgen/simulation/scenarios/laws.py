@@ -116,6 +116,22 @@ class Mixture:
         return np.where(in_first, self.first.sample(x, arm, rng), self.second.sample(x, arm, rng))
 
 
+@dataclass(frozen=True)
+class TimeLost:
+    """An exponential time, whose mean is the time lost to it where another event competes at a constant hazard."""
+
+    event: Weibull
+    other_rates: Floats  # (arms,)
+
+    def means(self, x: Floats, horizon: float) -> Floats:
+        rate = np.exp(self.event.log_rate(x))
+        either = rate + self.other_rates
+        return np.asarray(rate / either * (horizon - _weibull_mean(np.log(either), 1, horizon)))
+
+    def sample(self, x: Floats, arm: Ints, rng: Generator) -> Floats:
+        return self.event.sample(x, arm, rng)
+
+
 def normal_noise(x: Floats, rng: Generator) -> Floats:
     return rng.standard_normal(len(x))
 
