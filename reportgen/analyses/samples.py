@@ -10,7 +10,8 @@ from reportgen.arrays import Bools, Floats
 from reportgen.contracts.base import Estimate
 from reportgen.contracts.descriptives import Distribution, Landmark, Sample
 from reportgen.contracts.durations import time_ticks
-from reportgen.contracts.privacy import coarse_range
+from reportgen.contracts.limits import LEAST_SHOWN
+from reportgen.contracts.privacy import coarse_range, may_summarise
 from reportgen.contracts.study import Study, SurvivalOutcome
 from reportgen.numerics.intervals import within
 from reportgen.outcomes import Competing
@@ -40,9 +41,15 @@ def describe_arms(whole: WeightedPatients, study: Study) -> list[Sample]:
 def describe_sample(label: str, whole: WeightedPatients, rows: Bools, study: Study) -> Sample:
     """Axes come from the `whole`, so that samples can be drawn together. Counts are never weighted."""
     patients, settings = whole.take(rows), study.outcome
-    cohort, mean = patients.cohort, mean_of(patients)
+    cohort = patients.cohort
+    is_shown = may_summarise(cohort.response)
+    mean = (
+        mean_of(patients)
+        if is_shown
+        else Estimate(reason=f"There are fewer than {LEAST_SHOWN} such patients.")
+    )
     extras: dict[str, Any] = {}
-    if len(cohort) and settings.type == "survival":
+    if is_shown and settings.type == "survival":
         table = SurvivalTable.of(patients, landmarks_of(settings))
         end = min(float(whole.cohort.response.max()), _HORIZONS_DRAWN * settings.horizon)
         end = end if whole.followed is None else settings.horizon
@@ -52,7 +59,7 @@ def describe_sample(label: str, whole: WeightedPatients, rows: Bools, study: Stu
         extras["landmarks"] = [
             Landmark(time=time, estimate=table.at(time)) for time in landmarks_of(settings)
         ]
-    elif len(cohort) and settings.type == "continuous":
+    elif is_shown and settings.type == "continuous":
         edges = np.histogram_bin_edges([], _HISTOGRAM_BINS, coarse_range(whole.cohort.response))
         extras["distribution"] = Distribution(
             edges=edges.tolist(),

@@ -8,6 +8,7 @@ from reportgen.arrays import Bools, Floats
 from reportgen.contracts.base import Estimate
 from reportgen.contracts.cohort import CovariateSpec
 from reportgen.contracts.findings import Subgroup
+from reportgen.contracts.privacy import two_values
 from reportgen.scores.gaps import gaps_differ_by_arm, recorded_weights
 from reportgen.trial import Trial
 
@@ -62,9 +63,9 @@ def _halves_or_levels(spec: CovariateSpec, values: Floats) -> Iterator[tuple[str
         counts = np.bincount(known.astype(int), minlength=len(spec.levels))
         for level in sorted(np.argsort(-counts, kind="stable")[:_MOST_LEVELS]):
             yield spec.levels[level], values == level
-    elif len(distinct := np.unique(known)) == 2:
-        yield from ((f"{value:g}", values == value) for value in distinct)
-    elif len(distinct) > 2:
+    elif both := two_values(known):
+        yield from ((f"{value:g}", values == value) for value in both)
+    elif len(distinct := np.unique(known)) > 2:
         cut = min(float(np.quantile(known, 0.5, method="lower")), distinct[-2])
         short = float(f"{cut:.4g}")
         cut = short if distinct[0] <= short < distinct[-1] else cut

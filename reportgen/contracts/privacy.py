@@ -12,6 +12,20 @@ def may_summarise(values: Floats) -> bool:
     return int(np.count_nonzero(~np.isnan(values))) >= LEAST_SHOWN
 
 
+def two_values(values: Floats) -> list[float] | None:
+    """The values of a covariate that has just two, if they may be named: 0 and 1, or each of enough patients."""
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    is_shown = len(distinct) == 2 and (counts.min() >= LEAST_SHOWN or distinct.tolist() == [0, 1])
+    return distinct.tolist() if is_shown else None
+
+
+def inner_cuts(cuts: Floats, values: Floats) -> Floats:
+    """The cuts that have enough patients below them, and enough at or above. Any other might be a patient's extreme."""
+    ordered = np.sort(values[~np.isnan(values)])
+    n_below = np.searchsorted(ordered, cuts)
+    return cuts[np.minimum(n_below, len(ordered) - n_below) >= LEAST_SHOWN]
+
+
 def coarse_range(values: Floats) -> tuple[float, float] | None:
     """Round numbers that enclose the values. An end is a patient's own only if enough patients share it.
 
@@ -21,7 +35,7 @@ def coarse_range(values: Floats) -> tuple[float, float] | None:
     if not may_summarise(known):
         return None
     least, greatest = float(known.min()), float(known.max())
-    step = _round_step((greatest - least) / 10 or abs(least) or 1.0)
+    step = _round_step((greatest - least) / 20 or abs(least) or 1.0)
     low = least if np.sum(known == least) >= LEAST_SHOWN else -_next_above(-least, step)
     high = greatest if np.sum(known == greatest) >= LEAST_SHOWN else _next_above(greatest, step)
     return low + 0.0, high + 0.0

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from reportgen.contracts.checks import Input
 from reportgen.contracts.cohort import Covariates, CovariateSpec
 from reportgen.contracts.filters import columns_of
+from reportgen.contracts.limits import LEAST_SHOWN
+from reportgen.contracts.privacy import may_summarise
 from reportgen.contracts.study import Study
 from reportgen.contracts.study_data import Reading, Source
 from reportgen.errors import DataError, StudyError
@@ -60,9 +61,10 @@ class Sources:
         table = self._read("target", self.study.locate(target.file), [spec.name for spec in specs], target)
         values, notes = conformed_values(specs, table, self.study.distinct)
         self.notes += notes
-        if empty := [spec.name for spec, own in zip(specs, values.T, strict=True) if np.isnan(own).all()]:
+        if few := [spec.name for spec, own in zip(specs, values.T, strict=True) if not may_summarise(own)]:
             raise DataError(
-                f"{table.name} has no value of {listed(empty)}, and a target needs every covariate."
+                f"{table.name} has no value of {listed(few)}, or fewer than {LEAST_SHOWN}. A target needs every "
+                "covariate, and the report gives its means."
             )
         return Covariates(tuple(specs), values)
 

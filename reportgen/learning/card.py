@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
+from reportgen.contracts.privacy import inner_cuts
 from reportgen.learning.populations import Population
 from reportgen.learning.training import Fitted, TrainingSet
 from reportgen.numerics.threshold import best_threshold
@@ -63,12 +64,12 @@ def points_card(fitted: Fitted, training: TrainingSet, rationed: Population) -> 
 def _round_cuts(values: Floats, deciding: Ints) -> Floats:
     distinct = np.unique(values)
     if len(distinct) <= _BANDS:
-        return distinct[1:]
+        return inner_cuts(distinct[1:], values)
     quantiles = np.unique(np.quantile(values[deciding], np.arange(1, _BANDS) / _BANDS, method="higher"))
     # Each is rounded by its distance from its neighbours, as a skewed covariate crowds its low cuts.
     gaps = np.diff(quantiles, prepend=-np.inf, append=np.inf)
     room = np.minimum(np.minimum(gaps[:-1], gaps[1:]), np.ptp(values) / _BANDS)
     digits = 1 - np.floor(np.log10(4 * room)).astype(int)
     cuts = np.unique([cut.round(own) + 0.0 for cut, own in zip(quantiles, digits, strict=True)])
-    cuts = cuts[(cuts > distinct[0]) & (cuts <= distinct[-1])]
-    return cuts if len(cuts) else distinct[1:2]
+    cuts = inner_cuts(cuts, values)
+    return cuts if len(cuts) else inner_cuts(distinct[1:2], values)

@@ -7,6 +7,7 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.contracts.cohort import Covariates
+from reportgen.contracts.privacy import coarse_range
 from reportgen.encoding import Encoder
 from reportgen.policies.features import Features, RuleCovariate
 from reportgen.policies.linear import LinearForm, LinearScore
@@ -25,13 +26,12 @@ class OriginalUnits:
     @cached_property
     def covariates(self) -> list[RuleCovariate]:
         """Those that a rule may use."""
-        values = np.vstack([self.patients.values, self.encoder.fill])
-        lows, highs = np.fmin.reduce(values).tolist(), np.fmax.reduce(values).tolist()
         covariates = []
         for index in self._usable:
             spec, fill = self.encoder.specs[index], float(self.encoder.fill[index])
             if spec.levels is None:
-                covariates.append(RuleCovariate(**dict(spec), fill=fill, low=lows[index], high=highs[index]))
+                low, high = coarse_range(self.patients.values[:, index]) or (None, None)
+                covariates.append(RuleCovariate(**dict(spec), fill=fill, low=low, high=high))
             else:
                 covariates.append(RuleCovariate(**dict(spec), fill=spec.levels[int(fill)]))
         return covariates

@@ -15,7 +15,7 @@ class RuleCovariate(CovariateSpec):
     """What stands in for a missing value: the training median in original units, or the commonest level."""
     low: float | None = None
     high: float | None = None
-    """`low` to `high` is a numeric covariate's range in the trial."""
+    """`low` to `high` encloses a numeric covariate's values in the trial. Since format 2 they are round numbers."""
 
 
 @dataclass(frozen=True)
