@@ -31,13 +31,12 @@ def coarse_range(values: Floats) -> tuple[float, float] | None:
 
     Null if there are too few values to summarise.
     """
-    known = values[np.isfinite(values)]
-    if not may_summarise(known):
+    if not may_summarise(values):
         return None
-    least, greatest = float(known.min()), float(known.max())
+    least, greatest = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
     step = _round_step((greatest - least) / 20 or abs(least) or 1.0)
-    low = least if np.sum(known == least) >= LEAST_SHOWN else -_next_above(-least, step)
-    high = greatest if np.sum(known == greatest) >= LEAST_SHOWN else _next_above(greatest, step)
+    low = least if np.count_nonzero(values == least) >= LEAST_SHOWN else -_next_above(-least, step)
+    high = greatest if np.count_nonzero(values == greatest) >= LEAST_SHOWN else _next_above(greatest, step)
     return low + 0.0, high + 0.0
 
 

@@ -56,7 +56,7 @@ def with_na_as_shown(table: Table) -> Table:
 
 
 def _has_numbers_and_na(column: Column) -> bool:
-    if not column.holds_text:
+    if not column.may_hold("NA"):
         return False
     is_na = pc.equal(column.cells, "NA")
     if not pc.any(is_na).as_py():

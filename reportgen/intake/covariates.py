@@ -44,7 +44,8 @@ class Parsed:
         demands = covariate_demands(study, study.baseline[spec.name])
         demands = replace(demands, is_number=spec.levels is None, levels=demands.levels and spec.levels)
         at = f"covariates.{spec.name}" if spec.name in study.covariates else None
-        return Variable(self.column.take(keep), self.values[keep], self.missing[keep], demands, at)
+        rows = slice(None) if keep.all() else keep
+        return Variable(self.column.take(keep), self.values[rows], self.missing[rows], demands, at)
 
 
 def learn_covariate(name: str, declared: Covariate, column: Column, faults: Faults) -> Parsed:
@@ -64,7 +65,12 @@ def learn_covariate(name: str, declared: Covariate, column: Column, faults: Faul
             remedy = "Correct the cell, or list its text under `missing.codes` if it means missing."
             if not declared.declared_type:
                 remedy += " If the column holds categories, declare its `levels`."
-            if not declared.declared_type and not numbers.unreadable.any():
+            # A column with fractions holds no codes.
+            if (
+                not declared.declared_type
+                and not numbers.unreadable.any()
+                and not (numbers.values[:FEW_CODES] % 1 > 0).any()
+            ):
                 problem = "leading zeros suggest codes, but there are many"
                 mend = "Declare `type: numeric` or `type: categorical`, or remove it if it is an identifier."
                 faults.cells(column, _zero_padded(column), problem, mend)
@@ -163,7 +169,8 @@ def publishable(parsed: Parsed, keep: Bools, named: Collection[str]) -> Parsed:
 
     A level that none of them has is dropped, as no rule could learn it.
     """
-    spec, values, missing = parsed.spec, parsed.values[keep], parsed.missing[keep]
+    rows = slice(None) if keep.all() else keep
+    spec, values, missing = parsed.spec, parsed.values[rows], parsed.missing[rows]
     code_of = {label: code for code, label in spec.value_labels.items()}
 
     def is_named(label: str) -> bool:
@@ -178,11 +185,11 @@ def publishable(parsed: Parsed, keep: Bools, named: Collection[str]) -> Parsed:
         return replace(
             parsed, spec=spec.model_copy(update={"value_labels": labels}), values=values, missing=missing
         )
-    index = values[~missing].astype(int)
-    counts = dict(zip(spec.levels, np.bincount(index, minlength=len(spec.levels)).tolist(), strict=True))
+    index = np.where(missing, len(spec.levels), values).astype(int)
+    counts = dict(zip(spec.levels, np.bincount(index, minlength=len(spec.levels)).tolist(), strict=False))
     levels = [level for level, n in counts.items() if n >= LEAST_SHOWN or (n and is_named(level))]
     place = {level: position for position, level in enumerate(levels)}
-    values[~missing] = np.array([place.get(level, len(levels)) for level in spec.levels])[index]
+    values = np.array([*(place.get(level, len(levels)) for level in spec.levels), np.nan])[index]
     update = {
         "levels": levels + [RARER_VALUES] * bool((values == len(levels)).any()),
         "rare_levels": [level for level in levels if counts[level] < LEAST_SHOWN],

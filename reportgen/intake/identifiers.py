@@ -62,14 +62,14 @@ def require_no_repeats(
         if len(own.counts) >= _FEWEST_VALUES / 2:
             keys.append((column, own.index))
     for key_column, key in [*keys, (None, np.asarray(profile))]:
+        if not np.any(np.diff(np.sort(key)) == 0):
+            continue
         # Shuffled, since in a sorted file neighbours are alike.
         shuffled = rng.permutation(len(key))
         order = shuffled[np.argsort(key[shuffled])]
         is_tied = key[order[1:]] == key[order[:-1]]
         pairs = order[:-1][is_tied][:_SCREEN], order[1:][is_tied][:_SCREEN]
-        if not is_tied.any() or (
-            cluster is not None and np.mean(cluster[pairs[0]] == cluster[pairs[1]]) > 0.9
-        ):
+        if cluster is not None and np.mean(cluster[pairs[0]] == cluster[pairs[1]]) > 0.9:
             continue
         name = key_column.name.strip() if key_column else None
         if is_tied.mean() < _FEW_REPEATS and not is_named_as_id(name or ""):

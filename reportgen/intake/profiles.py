@@ -49,7 +49,9 @@ def profile_of(column: Column) -> Profile:
     found = find_codes(numbers.values) if numeric else []
     codes, slips, levels = [f"{code:.15g}" for code in found], {}, []
     holds = f"{n_distinct:,} different values"
-    if numeric and (ends := coarse_range(numbers.values[~np.isin(numbers.values, found)])):
+    if numeric and (
+        ends := coarse_range(numbers.values[np.isfinite(numbers.values) & ~np.isin(numbers.values, found)])
+    ):
         holds = f"numbers within {ends[0]:g} to {ends[1]:g}"
         holds += f", but text in {numbers.unreadable.sum():,} rows" * bool(numbers.unreadable.any())
     if n_distinct <= (_MOST_LEVELS + 1 if numeric else _MOST_SPELLINGS):

@@ -13,9 +13,9 @@ from reportgen.intake.wording import counted
 def covariate_checks(covariates: Covariates) -> list[CovariateCheck]:
     checks = []
     for spec, values in zip(covariates.specs, covariates.values.T, strict=True):
-        known = values[~np.isnan(values)]
+        values = np.ascontiguousarray(values)
         is_numeric = spec.levels is None
-        low, high = (is_numeric and coarse_range(known)) or (None, None)
+        low, high = (is_numeric and coarse_range(values)) or (None, None)
         checks.append(
             CovariateCheck(
                 name=spec.name,
@@ -25,7 +25,7 @@ def covariate_checks(covariates: Covariates) -> list[CovariateCheck]:
                 low=low,
                 high=high,
                 levels=spec.levels,
-                missing=len(values) - len(known),
+                missing=int(np.isnan(values).sum()),
             )
         )
     return checks

@@ -83,6 +83,12 @@ class Column:
     def holds_text(self) -> bool:
         return bool(pa.types.is_string(self.cells.type))
 
+    def may_hold(self, *texts: str) -> bool:
+        """False only if no cell has any of these in it. One search of the raw bytes, which spares a pass by cells."""
+        raw = self.cells.buffers()[2] if self.holds_text else None
+        content = raw.to_pybytes() if raw else b""
+        return any(text.encode() in content for text in texts)
+
     @cached_property
     def text(self) -> pa.Array:
         """Every cell as trimmed text, and empty where there is none."""

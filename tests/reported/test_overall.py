@@ -199,12 +199,13 @@ def test_the_flow_of_patients_and_the_checks_count_the_file():
     assert (results.checks.inputs[0].rows, results.patients.read, results.patients.analysed) == (
         600,
         600,
-        583,
+        590,
     )
     no_outcome = [np.sum(data.arm[10:17] == arm) for arm in ("old", "new")]
-    assert [(step.n, step.by_arm) for step in results.checks.exclusions] == [(10, None), (7, no_outcome)]
-    for check, missing in zip(results.checks.covariates, (0, 3), strict=True):
-        analysed = data[check.name][17:]
+    assert [(step.n, step.by_arm) for step in results.checks.exclusions] == [(10, None)]
+    assert [arm.missing for arm in results.arms] == no_outcome
+    for check, missing in zip(results.checks.covariates, (0, 5), strict=True):
+        analysed = data[check.name][10:]
         assert check.missing == missing
         # A range may be coarsened, so that it shows no patient's own value.
         assert (check.low, check.high) == pytest.approx((analysed.min(), analysed.max()), abs=1.5)

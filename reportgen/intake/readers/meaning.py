@@ -30,7 +30,7 @@ def report_flaws(column: Column, faults: Faults) -> None:
     """Cells that hold no value of the patient's, unless the study lists them as missing."""
     for flaw in column.flaws:
         faults.cells(column, np.isin(column.rows, flaw.rows), flaw.problem, flaw.remedy)
-    if not column.holds_text or not pc.any(pc.match_substring_regex(column.cells, "#|Err:")).as_py():
+    if not column.may_hold("#", ":") or not pc.any(pc.match_substring_regex(column.cells, "#|Err:")).as_py():
         return
     is_error = matches(column.encoded.dictionary, _ERROR_CELL)
     for index in np.flatnonzero(is_error):
@@ -49,7 +49,7 @@ def report_flaws(column: Column, faults: Faults) -> None:
 
 def in_unit(column: Column, unit: str | None, faults: Faults) -> Column:
     """A column of durations, such as 45:10:00, as numbers of `unit`. Any other column stays as it is."""
-    if not column.holds_text or not pc.any(pc.match_substring(column.cells, ":")).as_py():
+    if not column.may_hold(":"):
         return column
     texts = column.encoded.dictionary
     is_duration = matches(texts, _DURATION)
