@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -59,6 +60,11 @@ def require_estimable(
     cohort: Cohort, study: Study, opening: str = "The study is not estimable."
 ) -> list[Caution]:
     """Raise NotEstimableError with every reason, or return the cautions about a thin trial."""
+    endpoints = [
+        f"The endpoint “{name}” cannot be weighed. {reason}"
+        for name, endpoint in study.secondary.items()
+        if endpoint.weight and (reason := endpoint_obstacle(cohort, study, name))
+    ]
     patients = "patients" if cohort.known.all() else "patients with a known outcome"
     cohort = cohort if cohort.known.all() else cohort.take(cohort.known)
     least = max(LEAST_IN_ARM, study.validation.folds)
@@ -68,7 +74,7 @@ def require_estimable(
         for label, size in zip(cohort.arm_labels, sizes, strict=True)
         if size < least
     ]
-    reasons += _too_few_clusters(cohort, study)
+    reasons += _too_few_clusters(cohort, study) + endpoints
     cautions = []
     if sizes.min() > 0:
         count, counted = outcome_for(study.outcome).information(cohort)
@@ -84,6 +90,18 @@ def require_estimable(
     if reasons:
         raise NotEstimableError(" ".join([opening, *reasons]).strip())
     return cautions
+
+
+def endpoint_obstacle(cohort: Cohort, study: Study, name: str) -> str | None:
+    """Why the arms cannot be compared on a secondary endpoint. Few events are no reason: many harms are rare."""
+    settings, cohort = study.secondary[name], replace(cohort, **vars(cohort.secondary[name]))
+    cohort = cohort if cohort.known.all() else cohort.take(cohort.known)
+    if np.bincount(cohort.arm, minlength=cohort.n_arms).min() < LEAST_IN_ARM:
+        return f"It is known for fewer than {LEAST_IN_ARM} patients of an arm."
+    reasons = _too_few_clusters(cohort, study)
+    if settings.type == "survival":
+        reasons += _unsupported_horizon(cohort, settings)
+    return " ".join(reasons) or None
 
 
 def _too_few_clusters(cohort: Cohort, study: Study) -> list[str]:

@@ -54,6 +54,7 @@ class Evaluator:
     max_share: float
     sampling: Sampling
     obstacle: str | None  # why no interval is valid
+    utility: Scores | None = None  # of the outcome plus any weighted endpoints
 
     def among(self, members: Bools | Floats) -> Self:
         return replace(self, sampling=self.sampling.among(members))
@@ -61,10 +62,15 @@ class Evaluator:
     def in_population(self, sampling: Sampling, obstacle: str | None) -> Self:
         return replace(self, sampling=sampling, obstacle=self.obstacle or obstacle)
 
+    @property
+    def judged(self) -> Scores:
+        """What leads and gains are measured in."""
+        return self.utility or self.scores
+
     @cached_property
     def net(self) -> Floats:
-        """(n, arms) the scores, less the burden."""
-        return self.scores.values - self.burden
+        """(n, arms) those scores, less the burden."""
+        return self.judged.values - self.burden
 
     @property
     def leading_arm(self) -> int:
@@ -108,7 +114,7 @@ class Evaluator:
         return 1 if self.sampling.clusters is None else 2
 
     def value(self, recommended: Recommendations) -> Estimate:
-        """Before any burden."""
+        """Of the outcome alone, before any burden."""
         if self.obstacle:
             return Estimate(reason=self.obstacle)
         reported = self.outcome.reported(self.scores.values)
@@ -174,7 +180,7 @@ class Evaluator:
         """
         if self.obstacle:
             return Estimate(reason=self.obstacle)
-        scores, shares = self.scores, self.sampling.shares
+        scores, shares = self.judged if net else self.scores, self.sampling.shares
         values = self.net if net else scores.values
         pooling = np.abs(shares) * scores.usable * np.isin(scores.arm, (arm, other))
         pooled = pooling @ scores.residuals**2 / (pooling.sum() or 1.0)

@@ -8,22 +8,27 @@ from zlib import crc32
 import numpy as np
 
 from reportgen.arrays import Bools, Floats, Ints
-from reportgen.contracts.cohort import Cohort, Covariates
+from reportgen.contracts.cohort import Cohort, Covariates, Endpoint
 from reportgen.contracts.study import Study
+from reportgen.contracts.study_outcomes import ContinuousOutcome
+from reportgen.contracts.study_outcomes import Outcome as OutcomeSettings
+from reportgen.estimability import LEAST_FOLLOWED
 from reportgen.evaluation import Evaluator
 from reportgen.inference import Sampling
 from reportgen.learning.first_stage import FirstStage
-from reportgen.learning.training import TrainingSet
+from reportgen.learning.training import TrainingSet, burden_of
 from reportgen.numerics.forest import ForestSettings
 from reportgen.outcomes import Outcome, outcome_for
 from reportgen.scores.censoring import FollowUp
 from reportgen.scores.design import Design, design_of
+from reportgen.scores.gaps import outcome_chance
 from reportgen.scores.held_out import Support, held_out_scores, support_for
 from reportgen.scores.models import OutcomeModels
 
 # (patients up to, repeats, trees): in a large trial the splits and the trees add little noise.
 _EFFORT = ((5_000, 20, 500), (10_000, 8, 300), (20_000, 4, 200), (50_000, 2, 150), (np.inf, 2, 100))
 _MOST_TARGET_ROWS = 5000
+_FREE_OF_WEIGHTS = ("models", "outcome_evaluator", "weighted_endpoints")
 
 
 @dataclass(frozen=True)
@@ -35,14 +40,24 @@ class Trial:
     @classmethod
     def of(cls, cohort: Cohort, study: Study) -> Self:
         """The patients stay in their order. The form of the censoring model is chosen here, once."""
-        trial = cls(cohort, study, design_of(cohort, study.treatment.randomised))
-        if study.validation.censoring != "auto" or not (censoring := trial.training.models.censoring):
-            return trial
-        return trial.with_section("validation", censoring=censoring.supported_model())
+        return cls(cohort, study, design_of(cohort, study.treatment.randomised))._with_censoring_chosen()
+
+    def _with_censoring_chosen(self) -> Self:
+        if self.study.validation.censoring != "auto" or not (censoring := self.models.censoring):
+            return self
+        return self.with_section("validation", censoring=censoring.supported_model())
 
     def with_section(self, section: str, **settings: object) -> Self:
         """The same patients and design, with some settings of one section of the study changed."""
         return replace(self, study=with_section(self.study, section, **settings))
+
+    def with_weight(self, name: str, weight: float) -> Self:
+        """With another weight on a weighted endpoint. The endpoints' own models are not fitted again."""
+        endpoint = self.study.secondary[name].model_copy(update={"weight": weight})
+        study = self.study.model_copy(update={"secondary": self.study.secondary | {name: endpoint}})
+        trial = replace(self, study=study)
+        vars(trial).update({key: getattr(self, key) for key in _FREE_OF_WEIGHTS})
+        return trial
 
     def take(self, rows: Ints | Bools) -> Self:
         return replace(self, cohort=self.cohort.take(rows), design=self.design.take(rows))
@@ -62,12 +77,12 @@ class Trial:
         ]
 
     @cached_property
-    def training(self) -> TrainingSet:
-        """All of these patients, to learn from."""
+    def models(self) -> OutcomeModels:
+        """Of the outcome alone, in the usable patients."""
         cohort, study, usable, target = self.cohort, self.study, self.design.usable, self.target_rows
         baseline = cohort.all_covariates.values
         unknown = np.full((len(target), baseline.shape[1] - target.shape[1]), np.nan)
-        models = OutcomeModels(
+        return OutcomeModels(
             cohort=cohort if usable.all() else cohort.take(usable),
             outcome=self.outcome,
             chances=self.design.training_chances,
@@ -76,6 +91,12 @@ class Trial:
             forest=ForestSettings(n_trees=study.rules.trees or _EFFORT[0][2], seed=study.validation.seed),
             censoring_model=study.validation.censoring,
         )
+
+    @cached_property
+    def training(self) -> TrainingSet:
+        """All of these patients, to learn from. With weighted endpoints, their outcome is the utility."""
+        cohort, study, target = self.cohort, self.study, self.target_rows
+        models = self._of_utility().models if self.weighted_endpoints else self.models
         table = study.target if study.target and study.target.means else None
         return TrainingSet(
             FirstStage(models, study.rules.initial, len(target)),
@@ -88,16 +109,31 @@ class Trial:
     @cached_property
     def follow_up(self) -> FollowUp | None:
         """Of the usable patients, cross-fitted."""
-        return self.training.models.follow_up(cross_fit=True)
+        return self.models.follow_up(cross_fit=True)
 
     @cached_property
     def support(self) -> Support:
-        return support_for(self.design, self.training.models, self.follow_up)
+        return support_for(self.design, self.models, self.follow_up)
 
     @cached_property
     def evaluator(self) -> Evaluator:
-        """Judges policies on these patients."""
-        models, cohort = self.training.models, self.cohort
+        """Judges policies on these patients, by the utility if any endpoint has a weight."""
+        evaluator = self.outcome_evaluator
+        for name, endpoint in self.weighted_endpoints.items():
+            other = endpoint.outcome_evaluator
+            utility = evaluator.judged.plus(
+                self.study.secondary[name].weight, other.scores, self.design.propensity
+            )
+            obstacle = evaluator.obstacle or (
+                other.obstacle and f"The endpoint “{name}” cannot be weighed. {other.obstacle}"
+            )
+            evaluator = replace(evaluator, utility=utility, obstacle=obstacle)
+        return evaluator
+
+    @cached_property
+    def outcome_evaluator(self) -> Evaluator:
+        """Judges by the outcome alone."""
+        models, cohort = self.models, self.cohort
         scores = held_out_scores(cohort, self.design, models, self.follow_up)
         observed = np.zeros(len(cohort))
         observed[self.design.usable] = models.response.value
@@ -105,11 +141,55 @@ class Trial:
             scores=scores,
             outcome=self.outcome,
             observed=self.outcome.reported(self.outcome.sign * observed),
-            burden=self.training.burden,
+            burden=burden_of(self.study.rules, cohort.n_arms),
             max_share=self.study.rules.max_share,
             sampling=Sampling(self.design.weights, cohort.cluster, 1 / self.design.shares[scores.received]),
             obstacle=self.support.obstacle,
         )
+
+    def endpoint(self, name: str) -> Self:
+        """These patients, assigned as they were, with a secondary endpoint for their outcome."""
+        study = with_section(self.study, "validation", censoring="auto")
+        return self._with_outcome(
+            self.cohort.secondary[name], study, study.secondary[name]
+        )._with_censoring_chosen()
+
+    @cached_property
+    def weighted_endpoints(self) -> dict[str, Self]:
+        return {name: self.endpoint(name) for name, own in self.study.secondary.items() if own.weight}
+
+    def _with_outcome(self, endpoint: Endpoint, study: Study, outcome: OutcomeSettings) -> Self:
+        cohort, design = replace(self.cohort, **vars(endpoint), secondary={}), self.design
+        observed = outcome_chance(cohort, set(cohort.all_covariates.names) - design.set_aside, design.weights)
+        return type(self)(
+            cohort,
+            study.model_copy(update={"outcome": outcome, "secondary": {}}),
+            replace(design, observed=observed, usable=cohort.known & (design.weights > 0)),
+        )
+
+    def _of_utility(self) -> Self:
+        """The outcome and the weighted endpoints as one measurement, in the outcome's units and direction."""
+        weighted = self.weighted_endpoints.items()
+        utility = self._completed + sum(
+            self.study.secondary[name].weight * own._completed for name, own in weighted
+        )
+        worse, better = self.outcome.reported(np.array([0.0, 1.0]))
+        settings = ContinuousOutcome(
+            type="continuous", column="utility", better="higher" if better > worse else "lower"
+        )
+        return self._with_outcome(Endpoint(self.outcome.reported(utility)), self.study, settings)
+
+    @cached_property
+    def _completed(self) -> Floats:
+        """(n,) with higher better: the outcome, made up for censoring and gaps from these patients alone."""
+        models, usable, completed = self.models, self.design.usable, np.zeros(len(self.cohort))
+        pseudo, _ = models.uncensored(models.follow_up(cross_fit=False), LEAST_FOLLOWED)
+        completed[usable] = self.outcome.sign * pseudo
+        if self.cohort.known.all():
+            return completed
+        scores = self.outcome_evaluator.scores
+        expected, observed = scores.means[scores.received], self.design.observed[scores.received]
+        return np.asarray(expected + usable * (completed - expected) / np.maximum(observed, LEAST_FOLLOWED))
 
 
 def prepare(cohort: Cohort, study: Study) -> tuple[Trial, Ints]:

@@ -15,9 +15,16 @@ def competing_trial(trial: Trial) -> Trial:
 
 def net_of_competing(trial: Trial, competing: Trial) -> Evaluator:
     """Where the event is bad too, this judges by the time free of both. Only its comparisons have a meaning."""
-    own, other = trial.evaluator.scores, competing.evaluator.scores
+    evaluator, other, propensity = (
+        trial.evaluator,
+        competing.outcome_evaluator.scores,
+        trial.design.propensity,
+    )
+    own = evaluator.scores
     return replace(
-        trial.evaluator, scores=replace(own, pseudo=own.pseudo + other.pseudo, means=own.means + other.means)
+        evaluator,
+        scores=replace(own, pseudo=own.pseudo + other.pseudo, means=own.means + other.means),
+        utility=evaluator.utility and evaluator.utility.plus(1.0, other, propensity),
     )
 
 

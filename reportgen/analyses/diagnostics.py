@@ -35,7 +35,7 @@ _WHY_CHOSEN: dict[str, str] = {
 
 def diagnose(trial: Trial, asked: Study, validation: CrossValidation, design: DesignResults) -> Diagnostics:
     """`asked` is the study before its censoring model was chosen."""
-    cohort, used, censoring = trial.cohort, trial.study.validation.censoring, trial.training.models.censoring
+    cohort, used, censoring = trial.cohort, trial.study.validation.censoring, trial.models.censoring
     model: CensoringModel | None = None if censoring is None or used == "auto" else used
     reason = (
         _WHY_CHOSEN[used] if model and asked.validation.censoring == "auto" else "Named in the study file."
@@ -80,7 +80,7 @@ def raise_cautions(
             "to the horizon. What happens late to patients like them is not seen in these data."
         )
         yield Caution(code="censoring-positivity", message=message)
-    censoring = trial.training.models.censoring
+    censoring = trial.models.censoring
     if asked.validation.censoring == "km" and censoring and censoring.supported_model() != "km":
         message = (
             "The covariates predict censoring, so the Kaplan-Meier weights that the study names are biased."

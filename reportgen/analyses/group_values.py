@@ -13,6 +13,7 @@ from reportgen.groups.samples import clusters_among
 from reportgen.inference import Sampling, estimate_mean
 from reportgen.learning import grouped
 from reportgen.learning.training import Fitted, TrainingSet
+from reportgen.scores.doubly_robust import Scores
 from reportgen.splits import Split
 from reportgen.trial import Trial
 from reportgen.validation import fit_splits, rule_methods
@@ -46,8 +47,8 @@ def leave_one_out(
         for own, benefit in zip(rows, learned.fits.benefits, strict=True):
             white = training.encoder.transform(cohort.covariates.values[own]) @ learned.fits.whitener
             own_advice[own] = benefit.at(white) > training.settings.min_benefit
-    scores = _balanced_within(trial, rows)
-    net = scores - evaluator.burden
+    scores = _balanced_within(trial, evaluator.scores, rows)
+    net = _balanced_within(trial, evaluator.judged, rows) - evaluator.burden
     untailored = (evaluator.comparators[recommended.pop(_BEST_ARM)] * net).sum(axis=1)
 
     def mean(contributions: Floats, own: Ints) -> Estimate:
@@ -84,9 +85,8 @@ def _best_arm(training: TrainingSet) -> Fitted:
     return training.one_arm(training.best_arm)
 
 
-def _balanced_within(trial: Trial, rows: list[Ints]) -> Floats:
+def _balanced_within(trial: Trial, scores: Scores, rows: list[Ints]) -> Floats:
     """(n, arms) scores whose weights add up within each group. The pool's do not: it lacks the one-arm groups."""
-    scores = trial.evaluator.scores
     received = (scores.arm[:, None] == np.arange(trial.cohort.n_arms)) * scores.assignment_weights[:, None]
     chances = scores.chances.copy()
     for own in rows:

@@ -35,7 +35,7 @@ def crude_arms(trial: Trial) -> list[Sample]:
 
 
 def overall_effect(trial: Trial, arms: list[Sample]) -> Overall:
-    cohort, evaluator, adjustments = trial.cohort, trial.evaluator, _adjustments(trial)
+    cohort, evaluator, adjustments = trial.cohort, trial.outcome_evaluator, _adjustments(trial)
     crude, weighted = WeightedPatients.crude(cohort, trial.outcome), None
     if adjustments and not evaluator.obstacle:
         weighted = WeightedPatients.by_design(
@@ -66,7 +66,7 @@ def direction(trial: Trial) -> float:
 
 def adjusted_difference(trial: Trial, arm: int) -> Estimate:
     """The arm less control, in the outcome's own direction."""
-    return trial.evaluator.difference(*((arm, 0) if direction(trial) > 0 else (0, arm)))
+    return trial.outcome_evaluator.difference(*((arm, 0) if direction(trial) > 0 else (0, arm)))
 
 
 def _adjustments(trial: Trial) -> list[Adjustment]:
@@ -103,7 +103,9 @@ def _contrast(
     extras: dict[str, Any] = {}
     if isinstance(trial.outcome, Binary):
         extras["risk_ratio"], extras["odds_ratio"] = crude_ratios(pair, arms[arm], arms[0])
-        extras["adjusted_risk_ratio"], extras["adjusted_odds_ratio"] = adjusted_ratios(trial.evaluator, arm)
+        extras["adjusted_risk_ratio"], extras["adjusted_odds_ratio"] = adjusted_ratios(
+            trial.outcome_evaluator, arm
+        )
         extras["number_needed"] = number_needed(adjusted, trial.outcome.sign)
     elif isinstance(trial.outcome, Survival):
         ratio = hazard_ratio(pair)
@@ -133,7 +135,7 @@ def _contrast(
 
 def _within_strata(trial: Trial, weighted: WeightedPatients) -> WeightedPatients:
     """Stabilised by the strata's shares, so that in a trial which is only stratified every weight is 1."""
-    shares = trial.design.shares[trial.evaluator.scores.received][trial.design.usable]
+    shares = trial.design.shares[trial.outcome_evaluator.scores.received][trial.design.usable]
     return replace(weighted, weights=weighted.weights * shares)
 
 

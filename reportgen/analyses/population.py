@@ -168,7 +168,7 @@ def in_target(trial: Trial, population: TargetPopulation) -> tuple[Evaluator, in
 
 def _joint_features(trial: Trial, population: TargetPopulation) -> tuple[Floats, Floats, int]:
     """For the trial's patients, then the target's: the terms that tell the two apart, and the predicted outcomes."""
-    own, rows, models = trial.cohort.covariates, trial.target_rows, trial.training.models
+    own, rows, models = trial.cohort.covariates, trial.target_rows, trial.models
     kept = ~outside_trial(own, rows).any(axis=1) if population.covered_only else np.ones(len(rows), bool)
     # Median imputation would pose as a difference between the populations.
     gappy = {name for name, gaps in zip(own.names, np.isnan(own.values).T, strict=True) if gaps.any()}

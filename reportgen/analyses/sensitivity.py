@@ -104,7 +104,7 @@ class _Assumption:
 
 
 def _assumptions(trial: Trial, plan: Sensitivity) -> Iterator[_Assumption]:
-    study, censoring = trial.study, trial.training.models.censoring
+    study, censoring = trial.study, trial.models.censoring
     if study.outcome.type == "survival":
         for horizon in plan.horizon or []:
             label = f"{horizon:g} {study.outcome.unit}"

@@ -34,7 +34,7 @@ class WeightedPatients:
     @classmethod
     def by_design(cls, trial: Trial, weights: Floats) -> Self:
         """The usable patients, with these of the whole cohort's `weights`, and those for any informative censoring."""
-        models = trial.training.models
+        models = trial.models
         found = cls(models.cohort, trial.outcome, np.maximum(weights[trial.design.usable], 1e-12))
         if not censoring_is_modelled(trial) or not trial.follow_up or not models.grid:
             return found
@@ -101,5 +101,5 @@ class WeightedPatients:
 
 
 def censoring_is_modelled(trial: Trial) -> bool:
-    censoring = trial.training.models.censoring
+    censoring = trial.models.censoring
     return censoring is not None and trial.study.validation.censoring != "km" and not censoring.observed.all()

@@ -89,8 +89,7 @@ class TrainingSet:
 
     @property
     def burden(self) -> Floats:
-        """(arms,) what each arm must gain over control to be worth giving."""
-        return np.append(0.0, np.full(self.cohort.n_arms - 1, self.settings.min_benefit))
+        return burden_of(self.settings, self.cohort.n_arms)
 
     @property
     def best_arm(self) -> int:
@@ -108,6 +107,11 @@ class TrainingSet:
         intercepts = np.where(np.arange(1, self.cohort.n_arms) == arm, 1.0, -1.0)
         fitted = self.linear(intercepts, np.zeros((len(intercepts), self.z.shape[1])))
         return replace(fitted, notes=(note,) if note else ())
+
+
+def burden_of(settings: Rules, n_arms: int) -> Floats:
+    """(arms,) what each arm must gain over control to be worth giving."""
+    return np.append(0.0, np.full(n_arms - 1, settings.min_benefit))
 
 
 type Method = Callable[[TrainingSet], Fitted]

@@ -53,6 +53,16 @@ class Scores:
         """(n, arms - 1) over control."""
         return self.values[:, 1:] - self.values[:, :1]
 
+    def plus(self, weight: float, other: Scores, propensity: Floats) -> Scores:
+        """The scores of this outcome plus `weight` times another, each made up for its own censoring and gaps."""
+        means = self.means + weight * other.means
+        corrections = (
+            self.assignment_weights * self.residuals + weight * other.assignment_weights * other.residuals
+        )
+        chances, usable = np.maximum(propensity, np.finfo(np.float32).tiny), self.usable | other.usable
+        pseudo = means[self.received] + chances[self.received] * corrections
+        return Scores(self.arm, pseudo, means, chances, usable, 1.0 * usable)
+
 
 def held_out_means(x: Floats, arm: Ints, pseudo: Floats, forest: Floats, clusters: Ints | None) -> Floats:
     """(rows, arms): the forest blended with a ridge regression, neither having seen the patient's outcome.
