@@ -9,7 +9,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from reportgen.contracts.base import Estimate
-from reportgen.contracts.findings import Alternative, Equation, Term
+from reportgen.contracts.descriptives import Sample
+from reportgen.contracts.findings import Alternative, Equation, Term, Verdict
 from reportgen.contracts.groups import GroupModel
 from reportgen.contracts.study import Study
 
@@ -24,16 +25,30 @@ _SHOWN_ELSEWHERE: dict[str, Any] = {
 }
 
 
-def estimate(found: Any) -> Estimate:
-    """A sample's mean, or a verdict's gain, with its interval."""
-    value = found.mean if hasattr(found, "mean") else found.gain
-    return Estimate(value=value, lower=found.lower, upper=found.upper, reason=found.reason)
+def gain_of(verdict: Verdict) -> Estimate:
+    return Estimate(value=verdict.gain, lower=verdict.lower, upper=verdict.upper)
 
 
-def negated(found: Estimate) -> Estimate:
-    """The same contrast, the other way round."""
-    value, lower, upper = (None if end is None else -end for end in (found.value, found.upper, found.lower))
+def negated(found: Estimate, origin: float = 0.0) -> Estimate:
+    """`origin` less the estimate: the same contrast the other way round or, from 1, the other share."""
+    value, lower, upper = (None if end is None else origin - end for end in (found.value, found.upper, found.lower))
     return found.model_copy(update={"value": value, "lower": lower, "upper": upper})
+
+
+def agrees_with(ratio: Estimate, difference: Estimate) -> bool:
+    """Whether both intervals lie on one side of no effect, or both hold it."""
+    if ratio.lower is None or ratio.upper is None or difference.lower is None or difference.upper is None:
+        return False
+    return (ratio.lower > 1, ratio.upper < 1) == (difference.lower > 0, difference.upper < 0)
+
+
+def size(arm: Sample) -> int:
+    """With those whose outcome is not known."""
+    return arm.n + arm.missing
+
+
+def nearest_zero[Item](items: Iterable[Item], name: str) -> Item:
+    return min(items, key=lambda item: abs(getattr(item, name)))
 
 
 def at(values: Any, places: Iterable[Any]) -> list[Any]:
