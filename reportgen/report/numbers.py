@@ -99,11 +99,14 @@ def counts_of(counts: Iterable[int | None], totals: Iterable[int]) -> list[Shown
 
 
 def p_value(p: float | None) -> Shown:
-    return Shown("<0.001", value=p) if p is not None and p < 0.001 else fixed(p, 3)
+    if p is not None and not 0.001 <= p <= 0.999:
+        return Shown("<0.001" if p < 0.001 else ">0.999", value=p)
+    return fixed(p, 3)
 
 
 def p_phrase(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {fixed(p, 3)}"
+    shown = p_value(p)
+    return f"p {shown[0]} {shown[1:]}" if shown[0] in "<>" else f"p = {shown}"
 
 
 @dataclass(frozen=True)

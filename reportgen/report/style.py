@@ -141,7 +141,7 @@ def label_x(axes: Axes, text: str, width: float) -> None:
 
 def label_y(axes: Axes, text: str, gap: float) -> None:
     """`gap` points to the left of the axes, to clear the ticks."""
-    axes.set_ylabel(wrapped(text, axes.bbox.height + 10))
+    axes.set_ylabel(wrapped(text, axes.bbox.height + 30))
     axes.yaxis.set_label_coords(-gap / axes.bbox.width, 0.5)
 
 

@@ -69,7 +69,7 @@ def draw(
         default=0,
     )
     ticks = 6 + text_width(f"−{plain(reach * 10**scale.power, 2)}0")
-    margin = ticks + text_height(y_label, height + 10)
+    margin = ticks + text_height(y_label, height + 30)
     width = cell - _GAP - margin - 12
     above = 6 + max(text_height(title, width + 12, bold=True) for title in titles)
     below = TICKS + max(text_height(item.x_label, width + 20) for item in items) + LINE / 2
