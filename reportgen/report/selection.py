@@ -31,7 +31,9 @@ def gain_of(verdict: Verdict) -> Estimate:
 
 def negated(found: Estimate, origin: float = 0.0) -> Estimate:
     """`origin` less the estimate: the same contrast the other way round or, from 1, the other share."""
-    value, lower, upper = (None if end is None else origin - end for end in (found.value, found.upper, found.lower))
+    value, lower, upper = (
+        None if end is None else origin - end for end in (found.value, found.upper, found.lower)
+    )
     return found.model_copy(update={"value": value, "lower": lower, "upper": upper})
 
 

@@ -48,17 +48,28 @@ def test_a_bound_just_above_zero_does_not_read_as_zero(page_one):
 @pytest.mark.parametrize(
     ("finding", "settings", "expected"),
     [
-        (("inconclusive", 0.01, -0.02, 0.04), {}, "more than 4.0 percentage points a patient. A smaller gain"),
+        (
+            ("inconclusive", 0.01, -0.02, 0.04),
+            {},
+            "more than 4.0 percentage points a patient. A smaller gain",
+        ),
         (("inconclusive", -0.05, -0.08, -0.02), {}, "did worse than not tailoring"),
         (("inconclusive", 0.0, None, None), {}, "hardly put to the test"),
-        (("no-worthwhile-gain", 0.0, -0.01, 0.01), {"study__worthwhile_gain": 0.03}, "gain of 3 percentage points"),
+        (
+            ("no-worthwhile-gain", 0.0, -0.01, 0.01),
+            {"study__worthwhile_gain": 0.03},
+            "gain of 3 percentage points",
+        ),
         (("not-estimable", None, None, None), {"reason": "Too few followed"}, "Too few followed."),
         (("gain", 0.01, 0.005, 0.015), {"study__worthwhile_gain": 0.03}, "too small to matter"),
     ],
 )
 def test_page_one_words_the_advice_and_decides_nothing(page_one, finding, settings, expected):
     for advice, conclusion in [
-        (Advice(code="arm", arm="usual care"), "alone, these data favour “usual care” whoever the patient is"),
+        (
+            Advice(code="arm", arm="usual care"),
+            "alone, these data favour “usual care” whoever the patient is",
+        ),
         (Advice(code="none"), "support neither treatment over the other"),
         (Advice(code="none", withheld="competing-event"), "may be cancelled by the competing event"),
         (Advice(code="none", withheld="target"), "no treatment for the target population"),
@@ -81,7 +92,11 @@ def test_a_cap_reads_as_it_was_typed(page_one):
         ("lower", (0.02, 0.08), "which is worse"),
         ("higher", (0.02, 0.08), "which is better"),
         ("lower", (-0.08, -0.02), "which is better"),
-        ("lower", (-0.02, 0.08), "better than control by more than 2.0 percentage points, or worse by more than 8.0"),
+        (
+            "lower",
+            (-0.02, 0.08),
+            "better than control by more than 2.0 percentage points, or worse by more than 8.0",
+        ),
     ],
 )
 def test_the_overall_effect_follows_the_outcomes_direction(results_of, better, bounds, expected):
@@ -106,7 +121,9 @@ def test_an_arm_that_is_advised_leads_by_a_positive_amount(results_of):
 )
 def test_a_crude_ratio_never_contradicts_the_answer(results_of, difference, ratio, adjusted_for, shown):
     results = with_contrast(
-        changed(results_of("survival"), overall__adjusted_for=adjusted_for, cautions=[]),
+        changed(
+            results_of("survival"), overall__adjusted_for=adjusted_for, overall__adjusted_arms=[], cautions=[]
+        ),
         adjusted_difference=interval(*difference),
         hazard_ratio=interval(*ratio),
         adjusted_hazard_ratio=None,
@@ -118,7 +135,9 @@ def test_a_crude_ratio_never_contradicts_the_answer(results_of, difference, rati
 def test_times_are_in_the_units_that_were_typed(results_of):
     results = results_of("survival")
     outcome = changed(results.study.outcome, horizon_as_typed="3 years")
-    verdict = changed(results.verdict, code="not-estimable", gain=None, lower=None, upper=None, supported_horizon=1)
+    verdict = changed(
+        results.verdict, code="not-estimable", gain=None, lower=None, upper=None, supported_horizon=1
+    )
     text = words_of(changed(results, study__outcome=outcome, verdict=verdict))
     assert "restricted mean survival time: the average time without the event, up to 3 years" in text
     assert "A horizon of 1 month would be supported." in text
@@ -135,7 +154,10 @@ def test_with_several_arms_every_contrast_is_on_page_one(results_of):
 def test_page_one_names_no_fold_method_or_code(trial, results_of):
     technical = Caution(code="failed-folds", message="MiLD-V could not be fitted in 2 of 6 folds.")
     results = changed(results_of(trial), cautions=[*results_of(trial).cautions, technical])
-    assert re.findall(r"\bfolds?\b|MiLD|[Mm]aximin|held.out|doubly|inconclusive|cross-val", words_of(results)) == []
+    assert (
+        re.findall(r"\bfolds?\b|MiLD|[Mm]aximin|held.out|doubly|inconclusive|cross-val", words_of(results))
+        == []
+    )
     assert technical.message in words_of(results, "diagnostics")
 
 
