@@ -34,16 +34,16 @@ __all__ = [
 
 if TYPE_CHECKING:
     from reportgen.api import analyze, fit, load_study, run
-    from reportgen.contracts.results import Results
     from reportgen.contracts.study import Study
     from reportgen.intake.schema import data_schema
     from reportgen.publish.job import Published
+    from reportgen.report.notebook import Results
     from reportgen.scoring import Rule
 else:
     _HOMES = {
         "data_schema": "intake.schema",
         "Published": "publish.job",
-        "Results": "contracts.results",
+        "Results": "report.notebook",
         "Rule": "scoring",
         "Study": "contracts.study",
         **dict.fromkeys(["analyze", "fit", "load_study", "run"], "api"),

@@ -15,8 +15,8 @@ from reportgen.publish.caches import provide_caches
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from reportgen.contracts.results import Results
     from reportgen.publish.job import Published
+    from reportgen.report.notebook import Results
     from reportgen.scoring import Rule
 
 type PathInput = str | PathLike[str]
@@ -55,11 +55,12 @@ def analyze(
     provide_caches()
     from reportgen.pipeline import analyse
     from reportgen.publish.paths import portable, with_data
+    from reportgen.report.notebook import Results
 
     execution, table = _execution(jobs, scheduler, progress), _table(data)
     study = load_study(study)
     results = analyse(intake.load_cohort(study, table), study, execution).results
-    return results.model_copy(update={"study": portable(with_data(results.study, table))})
+    return Results(**dict(results) | {"study": portable(with_data(results.study, table))})
 
 
 def run(

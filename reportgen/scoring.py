@@ -1,6 +1,6 @@
 """Scoring new patients by a saved rule, through the same readers and checks as the trial's data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO, Self
@@ -66,6 +66,17 @@ class Rule(SavedRule):
             Path(path).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
         except OSError as fault:
             raise OutputError(f"{path} cannot be written: {fault.strerror}.") from None
+
+    def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
+        yield None, self.name
+        yield "kind", self.kind
+        yield "arms", self.arms
+        yield "n_covariates", len(self.uses())
+
+    def _repr_html_(self) -> str:
+        from reportgen.report.notebook import display
+
+        return display("rule", rule=self, used=[one for one in self.covariates if one.name in self.uses()])
 
     def predict(self, patients: Patients) -> pd.DataFrame:
         """The columns that `reportgen predict` adds: the scores, the recommended arm, and the flags."""

@@ -20,6 +20,7 @@ from reportgen.publish.history import Fitted, History
 from reportgen.publish.losses import extents_of
 from reportgen.publish.paths import custom_templates, portable, relative_to, with_data
 from reportgen.publish.stored import MANIFEST, PATIENT_LEVEL, RESULTS, RULES, StoredRun, sealed
+from reportgen.report import notebook
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -31,12 +32,15 @@ class Published:
 
     directory: Path
     action: Literal["fitted", "rendered", "current"]
-    results: Results
+    results: notebook.Results
     look: int
     notes: list[str]
 
     def __fspath__(self) -> str:
         return str(self.directory)
+
+    def _repr_html_(self) -> str:
+        return notebook.display("run", run=self, shown=self.results._repr_html_())
 
 
 def publish(
@@ -89,9 +93,9 @@ def _publish_locked(
         fitted, patient_level = Fitted(fresh.results, rules), fresh.patient_level
         timings |= fresh.timings
 
-    results, looks = history.place(_presented(fitted, study, loaded))
-    content = json_bytes(results)
-    results = Results.model_validate_json(content)  # The documents come from the file alone.
+    placed, looks = history.place(_presented(fitted, study, loaded))
+    content = json_bytes(placed)
+    results = notebook.Results.model_validate_json(content)  # The documents come from the file alone.
     templates = custom_templates(study)
     rendering = rendering_of(study.report.formats, templates, folder.path)
 
