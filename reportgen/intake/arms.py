@@ -43,7 +43,7 @@ def read_arms(treatment: Treatment, column: Column, faults: Faults) -> Arms:
                 f"{column.place}: no patient is in the arm {shown(value)}. "
                 f"{hint}The column holds {column.commonest()}. Name the arms as the file does."
             )
-    require_no_near_misses(column, others, values, faults, loosely=True)
+    require_no_near_misses(column, others, values, faults, are_arms=True)
 
     names = np.array(column.names(values), dtype=object)
     labels = [" or ".join(names[arm_of_value[:-1] == arm]) or "(blank)" for arm in range(treatment.n_arms)]

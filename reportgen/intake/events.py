@@ -284,7 +284,11 @@ def _are_alike(codes: _Codes, others: Bools, rest: str) -> bool:
     texts = _meanings(column, others)
     if rest == "censored":
         unexplained = [text for text in texts if not words.is_censoring(text)]
-        is_alone = len({words.sense(text) for text in texts if not words.has_left(text)}) <= 1
+        # One unknown code must be censoring, unless another already says that it is.
+        is_alone = (
+            len({words.sense(text) for text in texts if not words.has_left(text) or "censor" in fold(text)})
+            <= 1
+        )
         return not unexplained or (is_alone and not any(map(words.is_bad_event, texts)))
     if len(set(map(words.sense, texts))) == 1 or _is_response_scale(column, others):
         return True

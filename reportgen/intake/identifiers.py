@@ -16,6 +16,7 @@ _PERSON = r"patient|pat|pt|u?subj(ect)?|participant|person|record|case|study|hos
 _ID_NAME = re.compile(
     rf"(({_PERSON})[ .]?)(id|no|nr|num|number|code)|p?id(num)?|mrn|ssn|patient|subject|participant"
 )
+_VISIT_NAME = re.compile(r"a?visit ?(n|no|num|number|name)?|time ?point|redcap event name")
 _FEWEST_VALUES = 20
 _LOG_ODDS = math.log(1e6)
 _SCREEN = 10_000  # the rows in which a column with no telling name is tried as an identifier
@@ -45,13 +46,20 @@ def numbers_identify(name: str, values: Floats) -> bool:
     n_digits = len(f"{ordered[0]:.0f}")
     unevenness = np.abs((ordered - ordered[0]) / (ordered[-1] - ordered[0]) - np.linspace(0, 1, n)).max()
     is_flat = unevenness < min(1.63 / math.sqrt(n), 0.2)  # Kolmogorov's 1% point
-    return bool(n_digits == len(f"{ordered[-1]:.0f}") and n_digits >= (7 if is_flat else 9))
+    return bool(n_digits == len(f"{ordered[-1]:.0f}") and n_digits >= (6 if is_flat else 9))
 
 
 def require_no_repeats(
     table: Table, arm: Ints, covariates: dict[str, Floats], cluster: Ints | None, faults: Faults
 ) -> None:
     """Rows that agree on a would-be identifier, and also on the arm and the covariates, are one patient's."""
+    for column in table.columns:
+        if _VISIT_NAME.fullmatch(fold_name(column.name)) and cluster is None and _numbers_visits(column):
+            faults.add(
+                f"{column.place} holds several visits ({column.commonest()}), so patients seem to have several rows. "
+                f"Keep one with `where: {{{column.name.strip()}: VISIT}}`, or name the patients' column as `id`."
+            )
+            return
     # A random mixture of the covariates is equal for two rows only if they all are.
     rng = np.random.default_rng(0)
     weights = rng.uniform(1, 2, len(covariates))
@@ -87,6 +95,12 @@ def require_no_repeats(
                 f"eyes or one practice's patients are, add `clusters: {name or 'COLUMN'}`."
             )
             return
+
+
+def _numbers_visits(column: Column) -> bool:
+    """Two visits at least have many rows each. A column of each patient's last visit is not so even."""
+    counts = np.sort(column.counts)
+    return bool(len(counts) > 1 and counts[-2] >= max(_FEWEST_VALUES, 0.6 * counts[-1]))
 
 
 def _are_one_patient(

@@ -12,6 +12,7 @@ _INSIDE = (99, 888, 999, 8_888, 9_999, 99_999, 999_999, 99.9, 999.9, -99, -999, 
 """The codes that are also looked for in the midst of a column's values."""
 _MOST_CODES = 4  # at one end, as in 996 to 999
 _FEWEST_VALUES = 10
+_HEAP = 3
 _TAIL = 30  # the values whose spacing shows how fast the column thins out
 _MANY_VALUES = 20
 
@@ -20,19 +21,22 @@ def looks_like_code(value: float) -> bool:
     return bool(_CODE.fullmatch(f"{value:.15g}"))
 
 
-def find_codes(values: Floats, real: Collection[float] = (), *, zero_is_real: bool = False) -> list[float]:
-    """The codes among the values. Those in `real` are known not to be."""
+def find_codes(values: Floats, real: Collection[float] = (), *, is_time: bool = False) -> list[float]:
+    """The codes among the values. Those in `real` are known not to be. Times may heap anywhere, even at zero."""
     known = values[np.isfinite(values)]
     if len(known) < _FEWEST_VALUES:
         return []
     least, greatest = float(known.min()), float(known.max())
     inside = [code for code in _INSIDE if least <= code <= greatest and np.count_nonzero(known == code) >= 5]
-    has_zero = least == 0 and not zero_is_real
-    if not (inside or has_zero or looks_like_code(least) or looks_like_code(greatest)):
+    has_zero = least == 0 and not is_time
+    is_heaped = not is_time and any(np.count_nonzero(known == end) >= _HEAP for end in (least, greatest))
+    if not (inside or has_zero or is_heaped or looks_like_code(least) or looks_like_code(greatest)):
         return []
     known = np.sort(known)
     found = {*_at_end(known, 1), *_at_end(-known[::-1], -1)}
     found |= {code for code in inside if _is_spike(known, code)}
+    if is_heaped:
+        found |= {end for end in (least, greatest) if _is_far_heap(known, end)}
     if has_zero and _is_zero_apart(known):
         found.add(0.0)
     return sorted(found - set(real))
@@ -73,7 +77,7 @@ def _stands_apart(rest: Floats, value: float, n_copies: int) -> bool:
         return False  # the next step of the scale
     if changes_sign and value >= 9 and len(rest) >= _TAIL:
         return True  # such as -99, where nothing else is negative
-    if n_copies >= 3:
+    if n_copies >= _HEAP:
         # A ceiling gathers a tail's patients, but then there are as many just under it, and no gap.
         n_near = len(rest) - np.searchsorted(rest, value - max(spread, 3 * resolution))
         span = rest[-1] - rest[-min(n_copies, len(rest))] + resolution
@@ -101,6 +105,17 @@ def _is_spike(ordered: Floats, code: float) -> bool:
         return False
     neighbours = np.concatenate([counts[max(0, at - 10) : at], counts[at + 1 : at + 11]])
     return bool(counts[at] >= 2 + 3 * neighbours.max())
+
+
+def _is_far_heap(ordered: Floats, value: float) -> bool:
+    """Any number at all, that a few patients share although it is many times as far off as the others reach."""
+    rest = ordered[ordered != value]
+    if (
+        not _HEAP <= len(ordered) - len(rest) <= 0.2 * len(ordered)
+        or np.count_nonzero(np.diff(rest)) < _MANY_VALUES
+    ):
+        return False
+    return bool(max(value - rest[-1], rest[0] - value) > 5 * (rest[-1] - rest[0]))
 
 
 def _is_zero_apart(ordered: Floats) -> bool:

@@ -15,9 +15,10 @@ MOST_COMPARED = 1_000
 _SHORTEST_WORD = 4  # one letter makes a shorter word another word
 _LONGEST_ACRONYM = 6
 _LONGEST_LABEL = 100
-_SAME = {"y": "yes", "1": "yes", "n": "no", "0": "no", "m": "male", "f": "female", "died": "dead"}
+_SAME = {"y": "yes", "t": "yes", "1": "yes", "n": "no", "0": "no", "m": "male", "f": "female", "died": "dead"}
+_LOOKALIKES = str.maketrans("01", "ol")
 _SPACING = re.compile(r"(?<!\d)[\s_.]+|[\s_.]+(?!\d)|(?<=[^\W\d])-(?=\w)")
-_SERIES_MARK = re.compile(r"\d+|[<>=+≤≥]|-(?![^\W\d])|\b[^\W\d]{1,2}\b|\b[ivx]+[abc]?\b")
+_SERIES_MARK = re.compile(r"\d+|[<>=+≤≥]|-(?![^\W\d])|\b[^\W\d]{1,2}\b|\b[ivx]+[abc]?\b|m[ia]cro")
 
 
 def _marks(text: str) -> list[str]:
@@ -65,12 +66,26 @@ def is_slip(text: str, label: str) -> bool:
     return sorted(one) == sorted(other) or bool(nearest(one, [other], 0.8))
 
 
+def is_arm_respelt(text: str, label: str) -> bool:
+    """Cut short, as Ctrl is; with 0 for o or 1 for l; or with "arm" or "group" added."""
+    one, other = (_plain(re.sub(r"(?i)\b(arm|group)\b", "", spelling)) for spelling in (text, label))
+    if (
+        one
+        and one.translate(_LOOKALIKES) == other.translate(_LOOKALIKES)
+        and (one == other or len(one) >= _SHORTEST_WORD)
+    ):
+        return True
+    letters = iter(other)
+    is_word = label.strip().isalpha() and label.strip()[1:].islower() and len(one) >= 3
+    return is_word and (one[0], one[-1]) == (other[0], other[-1]) and all(letter in letters for letter in one)
+
+
 def is_rare(column: Column) -> Bools:
     return column.counts <= max(2, 0.02 * len(column))
 
 
 def require_no_near_misses(
-    column: Column, others: Bools, labels: Sequence[str], faults: Faults, *, loosely: bool = False
+    column: Column, others: Bools, labels: Sequence[str], faults: Faults, *, are_arms: bool = False
 ) -> None:
     """Refuses those `others` among the column's spellings that look like one of `labels`, however common."""
     distinct = set(map(fold, column.distinct))
@@ -81,7 +96,8 @@ def require_no_near_misses(
         for label in named:
             if {fold(text), fold(label)} & distinct or fold(text) == fold(label):
                 continue
-            if is_near_miss(text, label) or (loosely and rare[i] and is_slip(text, label)):
+            is_loosely_near = are_arms and (is_arm_respelt(text, label) or (rare[i] and is_slip(text, label)))
+            if is_loosely_near or is_near_miss(text, label):
                 report_near_miss(column, int(i), label, faults)
                 break
 

@@ -13,7 +13,9 @@ _STILL_FOLLOWED = re.compile(
     r"\b(alive|living|surviv(ed|or|ing)|ongoing|completed?r?|administrative\w*|cut ?off|ned|at risk"
     r"|(end of|on|in) (study|trial|follow ?up)|(study|trial) (end\w*|closed))\b"
 )
-_BAD_EVENT = re.compile(r"\b(dead|fatal|killed|relaps\w*|recur\w*|progress\w*|metasta\w*|transplant\w*)\b")
+_BAD_EVENT = re.compile(
+    r"\b(dead|fatal|mortality|killed|relaps\w*|recur\w*|progress\w*|metasta\w*|transplant\w*)\b"
+)
 _RESPONSE = re.compile(
     r"(i|ir|s|u|n|vg)?(cr|pr|sd|pd)[ihu]?|i[uc]pd|mr|ne|ned|nd|non cr non pd|not (evaluable|evaluated|assessed)"
     r"|(\w+ )*(complete|partial|minimal|minor) (response|remission)|(stable|progressive) disease"
@@ -23,7 +25,7 @@ _FLAG = r"( ?(flag|fl|ind|indicator|yn|status))?"
 _NAMED_FOR = {
     "censored": re.compile(
         rf"((is|was|right) ?)?censor(ed|ing){_FLAG}|.* censored"
-        rf"|((is|was|still|patient) ?)?(alive|living|survived|survivor|\w+ free){_FLAG}( ?(at|\d).*)?"
+        rf"|((is|was|still|patient) ?)?(alive|living|survived|survivor|no event|\w+ free){_FLAG}( ?(at|\d).*)?"
     ),
     "event": re.compile(rf"((is|had) ?)?(event|died|dead|death|deceased|relapsed?){_FLAG}"),
 }
@@ -51,7 +53,11 @@ def has_left(text: str) -> bool:
 def is_bad_event(text: str) -> bool:
     """Such as "Death" or "Alive, relapsed", but not "No relapse". "Non-cancer death" is still a death."""
     words = senses(text)
-    if _NEGATES_NEXT & set(words[:1]) or {"free", "negative"} & set(words) or words == ["non", "dead"]:
+    if (
+        {*_NEGATES_NEXT, "censored"} & set(words[:1])
+        or {"free", "negative"} & set(words)
+        or words == ["non", "dead"]
+    ):
         return False
     return "dead" in words or (bool(_BAD_EVENT.search(" ".join(words))) and not _NEGATIONS & set(words))
 
@@ -59,7 +65,9 @@ def is_bad_event(text: str) -> bool:
 def is_censoring(text: str) -> bool:
     """Whether it says that follow-up ended with nothing having happened."""
     words = senses(text)
-    is_plain = has_left(text) or _STILL_FOLLOWED.search(" ".join(words)) or _NEGATIONS & set(words)
+    is_plain = (
+        has_left(text) or _STILL_FOLLOWED.search(" ".join(words)) or (_NEGATIONS - {"non"}) & set(words)
+    )
     return bool(is_plain) and not is_bad_event(text)
 
 
@@ -84,7 +92,7 @@ def is_near(text: str, label: str) -> bool:
     short, long = sorted((senses(text), senses(label)), key=len)
     if short and set(short) < set(long):
         before = set(long[: long.index(short[0])])
-        return not (set(long) - set(short) <= _NEGATIONS or _NEGATES_NEXT & before)
+        return not (set(long) - set(short) <= _NEGATIONS or {*_NEGATES_NEXT, "censored"} & before)
     shared = set(_words(text)) & set(_words(label))
     one, other = (" ".join(w for w in _words(spelling) if w not in shared) for spelling in (text, label))
     is_opposite = f"a{one}" == other or f"a{other}" == one  # as in asymptomatic

@@ -83,7 +83,7 @@ def read_responses(outcome: Outcome, table: Table, faults: Faults, at: str = "ou
         n_problems = len(faults.problems)
         events = read_events(outcome.coding, table, faults, is_survival=outcome.type == "survival", at=at)
         if len(faults.problems) == n_problems:
-            _require_gaps_blind_to_events(outcome, table, events, responses.missing, at, faults)
+            _require_gaps_blind_to_events(outcome, table, events, _lacks_time(responses, events), at, faults)
         responses.event, responses.competing = events.event, events.competing
         responses.missing = responses.missing | events.missing
         responses.notes += events.notes
@@ -111,6 +111,15 @@ def _without_rounding_error(times: Floats, outcome: SurvivalOutcome) -> Floats:
     return times
 
 
+def _lacks_time(responses: Responses, events: Events) -> Bools:
+    """A time of zero for nearly all the censored is a blank that was filled in."""
+    if responses.numbers is None:
+        return responses.missing
+    is_censored = ~events.missing & ~events.event & (True if events.competing is None else ~events.competing)
+    is_zero = is_censored & (responses.numbers == 0)
+    return np.asarray(responses.missing | (is_zero & (is_zero.sum() > 0.9 * is_censored.sum())))
+
+
 def _require_gaps_blind_to_events(
     outcome: Outcome, table: Table, events: Events, no_time: Bools, at: str, faults: Faults
 ) -> None:
@@ -135,7 +144,7 @@ def _require_gaps_blind_to_events(
         faults.cells(
             table[outcome.time],
             no_time & is_known & (had_event == (shares[1] > shares[0])),
-            f"the time is missing for {shares[0]:.0%} of the censored patients and {shares[1]:.0%} of those with "
-            "an event, so the rest would misstate survival",
+            f"the time is missing or zero for {shares[0]:.0%} of the censored patients and {shares[1]:.0%} of "
+            "those with an event, so the rest would misstate survival",
             f"Fill in the times, or name as `{at}.time` a column of times to the event or the last contact.",
         )

@@ -61,7 +61,8 @@ class Demands:
     def codes_in(self, values: Floats) -> list[float]:
         """A declared end of the range vouches for the values on its side."""
         real = [number for number in map(as_number, self.distinct) if number is not None]
-        codes = find_codes(values, real, zero_is_real=self.is_time or self.transform is not None)
+        real += [0.0] * (self.transform is not None)
+        codes = find_codes(values, real, is_time=self.is_time)
         if not codes:
             return []
         middle = np.nanmedian(np.where(np.isin(values, codes), np.nan, values))

@@ -63,7 +63,7 @@ class Sources:
         self.notes += notes
         if few := [spec.name for spec, own in zip(specs, values.T, strict=True) if not may_summarise(own)]:
             raise DataError(
-                f"{table.name} has no value of {listed(few)}, or fewer than {LEAST_SHOWN}. A target needs every "
+                f"{table.name} has fewer than {LEAST_SHOWN} values of {listed(few)}. A target needs every "
                 "covariate, and the report gives its means."
             )
         return Covariates(tuple(specs), values)

@@ -29,7 +29,11 @@ _UNITS = {
 
 def units_in(text: str) -> set[str]:
     """The units that a heading gives. "Death within 30 days", "at Week 24" and "visits per year" give none."""
-    text = re.sub(r"(?<=[A-Za-z])(?=[A-Z][a-z]{2})|_|(?<=\w)\.(?=\w)", " ", text)
+    text = re.sub(
+        r"(?<=[A-Za-z])(?=[A-Z][a-z]{2})|(?<=[a-z]{3})(?=[A-Z])|(?<=[a-z])(?=(days|weeks|months|years)$)|_|(?<=\w)\.(?=\w)",
+        " ",
+        text,
+    )
     text = re.sub(
         r"\d[\s-]*[a-z]+|\b(per|at|pack|life|person)[ -][a-z]+", "#", text.lower().replace("(s)", "s")
     )

@@ -240,11 +240,11 @@ def test_propensity_columns_need_not_be_covariates(trial):
 
 
 def test_target_rows_take_the_trials_levels(trial):
-    registry = trial.write("REGION;marker;age\nsouth;1,5;101\nNorth;;70\n", "registry.csv")
+    registry = trial.write("REGION;marker;age\n" + "south;1,5;101\nNorth;;70\n" * 5, "registry.csv")
     loaded = trial.load(target={"file": registry})
-    np.testing.assert_array_equal(loaded.cohort.target.values, [[101, 1.5, 1], [70, np.nan, 0]])
+    np.testing.assert_array_equal(loaded.cohort.target.values, [[101, 1.5, 1], [70, np.nan, 0]] * 5)
     assert loaded.cohort.target.specs == loaded.cohort.covariates.specs
-    assert [(table.role, table.rows) for table in loaded.checks.inputs] == [("data", 60), ("target", 2)]
+    assert [(table.role, table.rows) for table in loaded.checks.inputs] == [("data", 60), ("target", 10)]
 
 
 @pytest.mark.parametrize(
@@ -253,7 +253,7 @@ def test_target_rows_take_the_trials_levels(trial):
         ("age,marker,region\n70,1,Mars", 'column "region": not one of the trial\'s levels'),
         ("age,marker,region\n60-69,1,North", 'column "age": not a number'),
         ("age,region\n70,North", 'no column "marker"'),
-        ("age,marker,region\n70,,North", 'no value of "marker"'),
+        ("age,marker,region" + "\n70,,North\n71,1,North" * 4, 'fewer than 5 values of "marker"'),
     ],
 )
 def test_a_target_that_does_not_conform_is_refused_by_covariate(trial, content, expected):

@@ -30,6 +30,7 @@ def settling(message, key):
     [
         (AGES, [999]),
         (AGES, [-9]),
+        (AGES, [1000] * 3),
         (AGES, [997, 998]),
         (AGES, [99] * 20),
         (AGES + 100, [0] * 6),
@@ -107,6 +108,8 @@ def test_labels_that_differ(pair):
     ("column", "label", "slip", "keys"),
     [
         ("arm", "Placebo", "Placbo", {}),
+        ("arm", "Placebo", "PBO", {}),
+        ("arm", "Placebo", "Placeb0", {}),
         ("region", "North", "Nroth", {}),
         ("region", "South", "Sout", {"where": {"region": "South"}, "covariates": "age"}),
     ],
@@ -131,6 +134,12 @@ def visits(trial, times):
     [
         lambda f: f,
         lambda f: f.drop(columns="id"),
+        lambda f: f.assign(
+            id=0,
+            marker=RNG.normal(size=len(f)),
+            age=RNG.normal(size=len(f)),
+            Visit=f.groupby("id").cumcount(),
+        ),
         lambda f: f.rename(columns={"id": "kod"}).assign(marker=f["marker"] + f["score"]),
         lambda f: f.assign(arm=RNG.permutation(f["arm"])),
     ],
@@ -158,6 +167,7 @@ def test_outcomes_missing_by_what_they_are_are_refused(trial):
     assert "100% of those with an event" in trial.refusal(
         frame.assign(time=frame["time"].where(frame["died"] == 0))
     )
+    assert "100% of the censored" in trial.refusal(frame.assign(time=frame["time"] * frame["died"]))
     ones = frame.assign(died=frame["died"].map({1: "1", 0: ""}))
     trial.assert_clean(trial.load(ones, outcome=trial.outcome(**settling(trial.refusal(ones), "censored"))))
     one_arm = frame.assign(score=frame["marker"].where((frame["arm"] == "Placebo") | (frame.index < 8)))
