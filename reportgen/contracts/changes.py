@@ -62,6 +62,7 @@ class Changes(Contract):
     """For survival with two arms."""
     verdict_before: Verdict
     verdict_after: Verdict
+    """Its gain is the same quantity as the one before only if their `measure` is the same."""
     values: list[ValueChange]
     """Every rule, then every single arm, changed or not."""
     coefficients: list[CoefficientChange]

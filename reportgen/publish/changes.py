@@ -23,6 +23,8 @@ from reportgen.publish.folder import find_run
 from reportgen.publish.stored import StoredRun
 from reportgen.publish.tolerance import differences
 
+_OFF_THE_SCALE = {"label", "horizon_as_typed", "landmarks", "range"}
+
 
 def diff_runs(before: Path, after: Path) -> Diff:
     old, new = StoredRun.open(find_run(before)), StoredRun.open(find_run(after))
@@ -46,7 +48,7 @@ def same_findings(before: Results, after: Results) -> bool:
 def compare(before: Results, after: Results, look: int) -> Changes:
     both = (before, after)
     arms = _paired(*({arm.label: arm for arm in run.arms} for run in both))
-    scales = [run.study.outcome.model_dump(exclude={"label"}) for run in both]
+    scales = [run.study.outcome.model_dump(exclude=_OFF_THE_SCALE) for run in both]
     ratios = [run.overall.hazard_ratio for run in both]
     terms = [_coefficients(run) for run in both]
     labels = {key: label for run in terms for key, (label, _) in run.items()}

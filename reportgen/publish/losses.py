@@ -53,7 +53,7 @@ def _extent(outcomes: Endpoint, kind: str, arm: str | None = None, endpoint: str
 
 def losses(run: StoredRun, results: Results, study: Study, loaded: Loaded) -> list[str]:
     """What the data have lost since `run`, unless the study now selects or reads its patients otherwise."""
-    before, after = _selection(results.study), _selection(study)
+    before, after = _selection(run.study()), _selection(study)
     secondary_before, secondary_after = before.pop("secondary"), after.pop("secondary")
     tables = [{(one.role, one.sha256) for one in checks.inputs} for checks in (results.checks, loaded.checks)]
     if before != after or tables[0] == tables[1]:

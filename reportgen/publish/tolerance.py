@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from pydantic import JsonValue
 
@@ -10,7 +11,19 @@ RELATIVE_TOLERANCE = 1e-4
 ABSOLUTE_TOLERANCE = 1e-5
 
 
-def differences(stored: JsonValue, again: JsonValue, path: str = "") -> Iterator[str]:
+@dataclass(frozen=True)
+class Difference:
+    path: str
+    stored: JsonValue
+    again: JsonValue
+
+    def __str__(self) -> str:
+        if isinstance(self.stored, dict | list) or isinstance(self.again, dict | list):
+            return f"{self.path} has another shape in the refit."
+        return f"{self.path} is {self.stored}, but the refit gives {self.again}."
+
+
+def differences(stored: JsonValue, again: JsonValue, path: str = "") -> Iterator[Difference]:
     """Every stored value that a refit does not give. Fields that a later release adds are no difference."""
     if isinstance(stored, dict) and isinstance(again, dict):
         for key, value in stored.items():
@@ -18,10 +31,8 @@ def differences(stored: JsonValue, again: JsonValue, path: str = "") -> Iterator
     elif isinstance(stored, list) and isinstance(again, list) and len(stored) == len(again):
         for index, (old, new) in enumerate(zip(stored, again, strict=True)):
             yield from differences(old, new, f"{path}[{index}]")
-    elif isinstance(stored, dict | list) or isinstance(again, dict | list):
-        yield f"{path} has another shape in the refit."
     elif not _same(stored, again):
-        yield f"{path} is {stored}, but the refit gives {again}."
+        yield Difference(path, stored, again)
 
 
 def _same(stored: object, again: object) -> bool:

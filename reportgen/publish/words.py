@@ -15,6 +15,7 @@ ACTIONS = {
     "rendered": "The analysis is unchanged, so nothing was refitted. Published",
     "current": "Nothing has changed, so nothing was refitted. The report is current:",
 }
+MEASURES = {"least-lead": "least lead over the arms", "fold-favoured": "lead over each fold's favoured arm"}
 VERDICTS = {
     "gain": "choosing treatment by the rule did better",
     "inconclusive": "no evidence that choosing treatment by the rule helps",
@@ -30,7 +31,7 @@ def run_in_words(published: Published) -> str:
     if verdict.gain is not None:
         lines.append(
             f"  Held-out gain of {results.rules[verdict.rule].label}: "
-            f"{_gain(verdict, _unit(results.study.outcome))}."
+            f"{gain_in_words(verdict, _unit(results.study.outcome))}."
         )
     if verdict.reason:
         lines.append(f"  {verdict.reason}")
@@ -59,7 +60,7 @@ def diff_in_words(diff: Diff) -> str:
         "Verdict": [
             ("code", before.code, after.code),
             ("rule", before.rule, after.rule),
-            ("gain", _gain(before), _gain(after)),
+            *_gain_rows(before, after),
         ],
         "Held-out values": [_row(value.label, value) for value in changes.values],
         "Coefficients": [
@@ -69,6 +70,10 @@ def diff_in_words(diff: Diff) -> str:
     lines = ["The findings are the same." if diff.same_findings else "The findings differ."]
     if not changes.same_scale:
         lines.append("The outcome is defined differently, so the two runs' values are not on one scale.")
+    if before.measure != after.measure:
+        lines.append(
+            "The gain is defined differently in the two runs' formats, so the gains are not compared."
+        )
     if before.code == after.code and not diff.same_findings:
         lines.append(f"The verdict is still {after.code}.")
     for title, rows in sections.items():
@@ -81,6 +86,15 @@ def diff_in_words(diff: Diff) -> str:
 _ARM_ROWS = (("patients", "n"), ("events", "events"), ("mean", "mean"))
 
 
+def _gain_rows(before: Verdict, after: Verdict) -> list[tuple[str, str, str]]:
+    if before.measure == after.measure:
+        return [("gain", gain_in_words(before), gain_in_words(after))]
+    return [
+        (MEASURES[before.measure], gain_in_words(before), "-"),
+        (MEASURES[after.measure], "-", gain_in_words(after)),
+    ]
+
+
 def _row(name: str, change: CountChange | NumberChange) -> tuple[str, str, str]:
     return name, _number(change.before), _number(change.after)
 
@@ -91,7 +105,7 @@ def _number(value: float | None, digits: int = 4) -> str:
     return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value + 0:.{digits}g}"
 
 
-def _gain(verdict: Verdict, unit: str = "") -> str:
+def gain_in_words(verdict: Verdict, unit: str = "") -> str:
     if verdict.gain is None:
         return "NE"
     gain, lower, upper = (_number(value, 3) for value in (verdict.gain, verdict.lower, verdict.upper))
