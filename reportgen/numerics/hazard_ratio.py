@@ -59,10 +59,10 @@ def fit_hazard_ratio(histories: Histories, treated: Bools, stratum: Ints) -> Haz
     residuals = event * (treated - np.append(0.0, expected / ended.sum(axis=0))[left])
     hazard = each / (remaining[0] + remaining[1] * np.exp(log_ratio))
     for arm, own in enumerate(arms):
-        brought = np.append(
-            0.0, np.cumsum(np.bincount(tie, np.exp(arm * log_ratio) * hazard * (arm - chance)))
-        )
-        residuals -= own * (brought[left] - brought[entered])
+        brought = np.exp(arm * log_ratio) * hazard * (arm - chance)
+        by_then = np.append(0.0, np.cumsum(np.bincount(tie, brought)))
+        after_leaving = np.append(0.0, np.bincount(tie, brought * gone))  # of Efron's share of a tie
+        residuals -= own * (by_then[left] - by_then[entered] - event * after_leaving[left])
 
     pooled = Incidence(replace(histories, competing=np.zeros(len(event), bool)))
     progress = np.append(0.0, np.cumsum(pooled.jumps))[
