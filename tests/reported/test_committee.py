@@ -43,7 +43,9 @@ def test_byars_months_lost_and_grays_p(shared_data):
     assert (results.arms[0].mean, results.overall.supported_arm, results.advice.code) == (None, None, "none")
 
 
-@pytest.mark.parametrize(("name", "difference", "se"), [("ppact", -0.6308, 0.1852), ("schools", 4.3300, 0.5795)])
+@pytest.mark.parametrize(
+    ("name", "difference", "se"), [("ppact", -0.6308, 0.1852), ("schools", 4.3300, 0.5795)]
+)
 def test_cluster_trials_have_the_sandwich_packages_errors(name, difference, se, shared_data):
     found = analyse(name, shared_data).overall.contrasts[0].difference
     assert found.value == pytest.approx(difference, abs=5e-5)
@@ -74,15 +76,26 @@ def test_ratios_have_katzs_and_woolfs_intervals_and_the_number_needed_altmans():
     # The covariate is noise, so adjusting for it changes little.
     assert limits(contrast.adjusted_risk_ratio) == pytest.approx(risk, rel=0.03)
     assert limits(contrast.adjusted_odds_ratio) == pytest.approx(odds, rel=0.03)
-    assert limits(contrast.number_needed) == pytest.approx(-1 / np.array(limits(contrast.adjusted_difference)))
+    assert limits(contrast.number_needed) == pytest.approx(
+        -1 / np.array(limits(contrast.adjusted_difference))
+    )
 
 
 def test_without_censoring_a_landmark_is_a_difference_of_proportions():
-    outcome = {"type": "survival", "time": "t", "unit": "days", "event": {"e": 1}, "horizon": 90, "landmarks": [60, 500]}
+    outcome = {
+        "type": "survival",
+        "time": "t",
+        "unit": "days",
+        "event": {"e": 1},
+        "horizon": 90,
+        "landmarks": [60, 500],
+    }
     times = np.append(np.arange(1, 101), np.arange(2, 202, 2))
     results = made_up(outcome, arm=["A"] * 100 + ["B"] * 100, t=times, e=1 * (times < 100))
     at_60, beyond = results.overall.contrasts[0].landmarks
-    assert (at_60.estimate.value, at_60.estimate.se) == pytest.approx((0.3, np.sqrt((0.4 * 0.6 + 0.7 * 0.3) / 100)))
+    assert (at_60.estimate.value, at_60.estimate.se) == pytest.approx(
+        (0.3, np.sqrt((0.4 * 0.6 + 0.7 * 0.3) / 100))
+    )
     assert at_60.number_needed.value == pytest.approx(1 / 0.3)
     assert beyond.estimate.value is results.arms[0].landmarks[1].estimate.value is None
 

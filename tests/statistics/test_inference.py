@@ -14,7 +14,9 @@ EVERYONE = Sampling.equal(400)
 
 def test_independent_patients_get_the_normal_interval():
     found = estimate_mean(VALUES, EVERYONE)
-    assert (found.lower, found.upper) == pytest.approx(stats.norm.interval(0.95, VALUES.mean(), stats.sem(VALUES)))
+    assert (found.lower, found.upper) == pytest.approx(
+        stats.norm.interval(0.95, VALUES.mean(), stats.sem(VALUES))
+    )
 
 
 def test_equal_clusters_get_the_t_interval_of_their_means():
@@ -26,7 +28,9 @@ def test_equal_clusters_get_the_t_interval_of_their_means():
 def test_two_arms_of_whole_clusters_get_the_two_sample_t_interval():
     arms = VALUES.reshape(2, 200)
     gap, centred = arms[0].mean() - arms[1].mean(), arms - arms.mean(axis=1, keepdims=True)
-    found = estimate_mean(gap + (centred * [[2], [-2]]).ravel(), Sampling.equal(400, np.arange(400) // 40), n_means=2)
+    found = estimate_mean(
+        gap + (centred * [[2], [-2]]).ravel(), Sampling.equal(400, np.arange(400) // 40), n_means=2
+    )
     interval = stats.ttest_ind(*arms.reshape(2, 5, 40).mean(axis=2)).confidence_interval()
     assert (found.lower, found.upper) == pytest.approx(interval)
 
@@ -34,7 +38,9 @@ def test_two_arms_of_whole_clusters_get_the_two_sample_t_interval():
 def test_a_small_arm_of_clusters_costs_degrees_of_freedom():
     clusters = np.arange(400) // 20
     sampling = Sampling(np.ones(400), clusters, np.where(clusters < 5, 4, 4 / 3))
-    assert sampling.degrees_of_freedom(2) == pytest.approx((80 + 80 / 3) ** 2 / (1280 + 15 * (16 / 9) ** 2) - 2)
+    assert sampling.degrees_of_freedom(2) == pytest.approx(
+        (80 + 80 / 3) ** 2 / (1280 + 15 * (16 / 9) ** 2) - 2
+    )
 
 
 def test_one_cluster_has_no_interval():
@@ -51,7 +57,9 @@ def test_a_weight_of_zero_leaves_a_patient_out_and_the_scale_of_weights_is_nothi
 def test_what_varies_with_the_training_set_is_counted_again():
     plain, swing = stats.sem(VALUES), 0.1 * np.array([[1], [-1]]) * np.resize([1, -1], 400)
     assert estimate_mean(np.tile(VALUES, (5, 1)), EVERYONE, allowance=1).se == pytest.approx(plain)
-    assert estimate_mean(VALUES + swing, EVERYONE, allowance=3).se == pytest.approx(np.sqrt(plain**2 + 3 * 0.02 / 400))
+    assert estimate_mean(VALUES + swing, EVERYONE, allowance=3).se == pytest.approx(
+        np.sqrt(plain**2 + 3 * 0.02 / 400)
+    )
     assert estimate_mean(VALUES, EVERYONE, allowance=1).se == pytest.approx(np.sqrt(2) * plain, rel=1e-3)
     assert estimate_mean(VALUES, EVERYONE, allowance=1, settled=VALUES).se == pytest.approx(plain)
 

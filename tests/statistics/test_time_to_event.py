@@ -24,9 +24,17 @@ def histories(weight=EVEN):
 def cut_at(time, whole):
     """The same follow-up, in two spells for those who pass the time."""
     on = whole.stop > time
-    first = (whole.patient, whole.start, np.minimum(whole.stop, time), whole.event & ~on, whole.competing & ~on)
+    first = (
+        whole.patient,
+        whole.start,
+        np.minimum(whole.stop, time),
+        whole.event & ~on,
+        whole.competing & ~on,
+    )
     second = (whole.patient, np.full(60, time), whole.stop, whole.event, whole.competing)
-    return Histories(*(np.append(a, b[on]) for a, b in zip((*first, whole.weight), (*second, whole.weight), strict=True)))
+    return Histories(
+        *(np.append(a, b[on]) for a, b in zip((*first, whole.weight), (*second, whole.weight), strict=True))
+    )
 
 
 def test_time_lost_and_incidence_are_survfits():
@@ -55,7 +63,9 @@ def test_grays_test_is_cmprsks(sample, cause, expected):
 
 def test_the_hazard_ratio_and_its_check_are_coxphs():
     fit = fit_hazard_ratio(histories(), ARM > 0, 0 * ARM)
-    assert (fit.log_ratio, fit.se, fit.proportional_p_value) == pytest.approx((-0.9911248547, 0.5531900179, 0.5011762102))
+    assert (fit.log_ratio, fit.se, fit.proportional_p_value) == pytest.approx(
+        (-0.9911248547, 0.5531900179, 0.5011762102)
+    )
 
 
 @pytest.mark.parametrize("cut", [9.0, 100.0])
