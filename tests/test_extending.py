@@ -11,12 +11,13 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 SCRIPT = """
 import pytest
+
+assert pytest.main(["tests/statistics/test_rules.py", "-q", "-k", "identities and continuous and projection"]) == 0
 from reportgen.cli import main
 
 assert main(["run", "study.yaml", "--format", "html"]) == 0
 assert main(["predict", "reports/latest/rules/projection.json", "simulated.csv"]) == 0
 assert main(["simulate", "plan.yaml", "--format", "html", "--jobs", "1", "--output", "simulated"]) == 0
-assert pytest.main(["tests/statistics/test_rules.py", "-q", "-k", "identities and continuous and projection"]) == 0
 """
 
 

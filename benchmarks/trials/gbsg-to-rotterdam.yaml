@@ -2,7 +2,7 @@
 title: Hormone therapy in GBSG, for the women of the Rotterdam registry
 data: ../../../shared/data/gbsg.csv
 id: pid
-treatment: {column: hormon, control: 0, experimental: 1, propensity: [meno]}
+treatment: {column: hormon, control: 0, experimental: 1, randomised: true, propensity: [meno]}
 value_labels: {hormon: {0: No hormone therapy, 1: Hormone therapy}}
 outcome: {type: survival, label: Recurrence-free survival, time: rfstime, unit: days, event: {status: 1}, horizon: 1825}
 covariates:
