@@ -30,6 +30,10 @@ class Recommendations:
     arms: Ints  # (repeats, n)
     refitted: bool  # whether it was learned from other patients of the same study
     tailored_share: float  # of its fits, that sent patients to different arms by their covariates
+    stand_in: Floats | None = (
+        None  # (n,) weights by which some patients stand for those it cannot be judged on
+    )
+    obstacle: str | None = None  # why it cannot be judged on any of them
 
     @classmethod
     def everyone(cls, arm: int, n: int) -> Self:
@@ -40,7 +44,9 @@ class Recommendations:
         return _TRAINING_ALLOWANCE if self.refitted else 0.0
 
     def take(self, rows: Bools | Ints) -> Self:
-        return replace(self, arms=self.arms[:, rows])
+        return replace(
+            self, arms=self.arms[:, rows], stand_in=None if self.stand_in is None else self.stand_in[rows]
+        )
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,16 @@ class Evaluator:
 
     def among(self, members: Bools | Floats) -> Self:
         return replace(self, sampling=self.sampling.among(members))
+
+    def of(self, *policies: Recommendations) -> Self:
+        """Among the patients on whom all of these policies can be judged. `value`, `lead` and `gain` do this."""
+        judge, weighed = self, None
+        for policy in policies:
+            if policy.obstacle:
+                judge = judge.in_population(judge.sampling, policy.obstacle)
+            if policy.stand_in is not None and not np.array_equal(policy.stand_in, weighed):  # type: ignore[arg-type]
+                judge, weighed = judge.among(policy.stand_in), policy.stand_in
+        return judge
 
     def in_population(self, sampling: Sampling, obstacle: str | None) -> Self:
         return replace(self, sampling=sampling, obstacle=self.obstacle or obstacle)
@@ -115,8 +131,9 @@ class Evaluator:
 
     def value(self, recommended: Recommendations) -> Estimate:
         """Of the outcome alone, before any burden."""
-        if self.obstacle:
-            return Estimate(reason=self.obstacle)
+        judge = self.of(recommended)
+        if judge.obstacle:
+            return Estimate(reason=judge.obstacle)
         reported = self.outcome.reported(self.scores.values)
         attained = reported[np.arange(len(reported)), recommended.arms]
         if np.ptp(attained) <= 1e-6 * np.ptp(self.observed):
@@ -125,20 +142,26 @@ class Evaluator:
             )
         commonest = reported[:, np.argmax(np.bincount(recommended.arms.ravel()))]
         estimate = estimate_mean(
-            attained, self.sampling, allowance=recommended.allowance, settled=commonest, n_means=self._n_means
+            attained,
+            judge.sampling,
+            allowance=recommended.allowance,
+            settled=commonest,
+            n_means=self._n_means,
         )
         return within(estimate, *self.outcome.limits)
 
     def lead(self, recommended: Recommendations, other: Recommendations) -> Estimate:
         """Over another policy, paired by patient, net of the burden."""
-        return self.mean(
+        return self.of(recommended, other).mean(
             self.attained(recommended) - self.attained(other), max(recommended.allowance, other.allowance)
         )
 
     def lead_over(self, recommended: Recommendations, shares: Floats, level: float = 0.95) -> Estimate:
         """Over giving the arms in these (arms,) shares, whoever the patient is."""
-        lead = self.mean(self.attained(recommended) - self.net @ shares, recommended.allowance, level=level)
-        if lead.value is not None and recommended.tailored_share < LEAST_TAILORED:
+        lead = self.of(recommended).mean(
+            self.attained(recommended) - self.net @ shares, recommended.allowance, level=level
+        )
+        if lead.value is not None and recommended.refitted and recommended.tailored_share < LEAST_TAILORED:
             return Estimate(value=lead.value, reason=HARDLY_TAILORED)
         return lead
 

@@ -13,6 +13,7 @@ from reportgen.analyses.design import describe_design
 from reportgen.analyses.diagnostics import diagnose, raise_cautions
 from reportgen.analyses.groups import evaluate_groups
 from reportgen.analyses.heterogeneity import describe_heterogeneity, heterogeneity_test, ranking_methods
+from reportgen.analyses.origin import origins, stated_cautions
 from reportgen.analyses.out_of_fold import out_of_fold
 from reportgen.analyses.overall import crude_arms, overall_effect
 from reportgen.analyses.patient_level import patient_level
@@ -20,7 +21,7 @@ from reportgen.analyses.population import in_target, target_population
 from reportgen.analyses.rules import summarise_rules, worked_patient
 from reportgen.analyses.sensitivity import analyse_sensitivity, sensitivity_plan
 from reportgen.analyses.shifted import shifted_validation
-from reportgen.analyses.sparsity import SPARSE, describe_sparse, sparse_methods
+from reportgen.analyses.sparsity import CARD, SPARSE, describe_sparse, sparse_methods
 from reportgen.analyses.target import (
     describe_target,
     mean_shifts,
@@ -42,7 +43,7 @@ from reportgen.intake.loaded import Loaded
 from reportgen.learners import for_saving
 from reportgen.learning.training import Fitted
 from reportgen.numerics.newton import UnsolvedError
-from reportgen.policies.policy import SavedRule
+from reportgen.policies.policy import Policy, SavedRule
 from reportgen.trial import Trial, prepare, with_defaults
 from reportgen.validation import CrossValidation, cross_validate, rule_methods
 from reportgen.version import __version__
@@ -79,7 +80,7 @@ def fit_rules(cohort: Cohort, study: Study, execution: Execution = _EVERY_CORE) 
     with execution.limits(), _solved():
         trial, _ = prepare(cohort, study)
         target_population(trial)
-        return _saved(_fit(trial))
+        return _saved(trial, _fit(trial))
 
 
 def analyse(loaded: Loaded, study: Study, execution: Execution = _EVERY_CORE) -> Analysis:
@@ -98,24 +99,39 @@ def analyse(loaded: Loaded, study: Study, execution: Execution = _EVERY_CORE) ->
         with _timed("summaries", timings):
             loaded = replace(loaded, cautions=cautions)
             results = _results(loaded, with_defaults(study, len(order)), trial, fits, validation, execution)
+            saved = _saved(trial, fits)
         listing = None
         if study.report.patient_level:
             listing = patient_level(loaded.rows, loaded.ids, order, trial, fits, validation)
-    return Analysis(results, _saved(fits), listing, timings)
+    return Analysis(results, saved, listing, timings)
 
 
 def _fit(trial: Trial) -> dict[str, Fitted]:
-    return {name: for_saving(name, trial.training) for name in trial.study.rule_names}
+    stated = trial.cohort.stated
+    return {
+        name: Fitted(stated[name].rule) if name in stated else for_saving(name, trial.training)
+        for name in trial.study.rule_names
+    }
 
 
-def _saved(fits: dict[str, Fitted]) -> dict[str, SavedRule]:
-    rules = {}
-    for name, fitted in fits.items():
-        policy = (
-            fitted.policy.asking_only_for_used() if catalogue()[name].asks_only_for_used else fitted.policy
-        )
-        rules[name] = SavedRule(name=name, **dict(policy))
-    return rules
+def _saved(trial: Trial, fits: dict[str, Fitted]) -> dict[str, SavedRule]:
+    """A stated rule is saved as it came. The sparse rule brings its points card."""
+    if SPARSE in fits and CARD not in fits:
+        fits = fits | {CARD: for_saving(CARD, trial.training)}
+    stated = trial.cohort.stated
+    learned = {name: _as_saved(name, fitted) for name, fitted in fits.items() if name not in stated}
+    origin = origins(trial, learned)
+    return {
+        name: stated[name].rule
+        if name in stated
+        else SavedRule(name=name, origin=origin[name], **dict(learned[name]))
+        for name in fits
+    }
+
+
+def _as_saved(name: str, fitted: Fitted) -> Policy:
+    trimmed = name in catalogue() and catalogue()[name].asks_only_for_used
+    return fitted.policy.asking_only_for_used() if trimmed else fitted.policy
 
 
 def _results(
@@ -133,6 +149,7 @@ def _results(
     design = describe_design(trial, overall.contrasts)
     diagnostics = diagnose(trial, asked, validation, design)
     cautions = [*loaded.cautions, *raise_cautions(trial, asked, fits, diagnostics, design)]
+    cautions += stated_cautions(trial, validation.fixed)
 
     groups = competing = net = target = for_target = None
     if study.groups:
@@ -166,7 +183,7 @@ def _results(
         rules=summarise_rules(trial, fits, validation, trial.cohort.arm_labels.index(overall.leading_arm)),
         single_arms=single_arms(trial, primary),
         unrobust=unrobust(trial, validation, primary),
-        worked_patient=worked_patient(_saved(fits)[name]),
+        worked_patient=worked_patient(_as_saved(name, fits[name]), trial.cohort.arm_labels),
         out_of_fold=out_of_fold(trial, validation),
         heterogeneity_test=heterogeneity_test(trial),
         heterogeneity=describe_heterogeneity(trial, validation),

@@ -9,19 +9,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic import ValidationError
-from pydantic_core import from_json
 
 from reportgen.arrays import Bools
-from reportgen.contracts.base import FORMAT
-from reportgen.contracts.limits import MAX_RULE_BYTES
 from reportgen.contracts.study_data import Reading
 from reportgen.errors import DataError, OutputError, StudyError
 from reportgen.intake.echo import write_rows
-from reportgen.intake.files import decode, read_bytes
 from reportgen.intake.labels import fold_name
 from reportgen.intake.other_patients import Conformed, patients_to_score
 from reportgen.intake.readers import read_table
+from reportgen.intake.stated import read_rule
 from reportgen.intake.table import Table
 from reportgen.intake.wording import all_together, counted, listed
 from reportgen.policies.features import Features
@@ -36,30 +32,7 @@ class Rule(SavedRule):
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
-        name = Path(path).name
-        text, _ = decode(read_bytes(Path(path), MAX_RULE_BYTES, StudyError)) or ("", "")
-        advice = "Give a file from the `rules` folder of a run."
-        try:
-            content = from_json(text)
-        except ValueError as fault:
-            raise StudyError(f"{name} is not a rule: it is not valid JSON ({fault}). {advice}") from None
-        version = content.get("format") if isinstance(content, dict) else None
-        if isinstance(version, int) and version > FORMAT:
-            raise StudyError(
-                f"{name} is in format {version}, from a later reportgen; this one reads up to "
-                f"format {FORMAT}. Upgrade reportgen."
-            )
-        if version is None or "scores" not in content:
-            raise StudyError(f"{name} is not a rule: it lacks `format` or `scores`. {advice}")
-        try:
-            rule = cls.model_validate(content)
-        except ValidationError as invalid:
-            problems = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in invalid.errors()]
-        else:
-            problems = list(dict.fromkeys(rule.faults()))
-        if problems:
-            raise StudyError(all_together(f"the rule {name}", problems))
-        return rule
+        return read_rule(Path(path), cls)[0]
 
     def save(self, path: str | PathLike[str]) -> None:
         try:
@@ -115,10 +88,19 @@ def _as_frame(patients: Patients) -> pd.DataFrame:
         raise DataError(f"The patients must be a data frame, a dict or a Series ({fault}).") from None
 
 
+def _reasons(rule: SavedRule, patients: Conformed) -> list[tuple[str, Bools]]:
+    """Why patients have no recommendation, and who they are."""
+    undecided = rule.undecided(Features(rule.covariates, patients.values))
+    for _, rows in patients.faults:
+        undecided &= ~rows
+    return [*patients.faults, ("a value that the conditions need is missing", undecided)]
+
+
 def _predictions(rule: SavedRule, patients: Conformed) -> dict[str, pa.Array]:
     values = patients.values
     features = Features(rule.covariates, values)
-    faults = np.column_stack([np.zeros((len(values), 0), dtype=bool), *(rows for _, rows in patients.faults)])
+    reasons = _reasons(rule, patients)
+    faults = np.column_stack([rows for _, rows in reasons])
     is_refused = faults.any(axis=1)
     with np.errstate(over="ignore", invalid="ignore"):
         scores = rule.score_matrix(features)
@@ -140,8 +122,8 @@ def _predictions(rule: SavedRule, patients: Conformed) -> dict[str, pa.Array]:
     high = [np.inf if covariate.high is None else covariate.high for covariate in rule.covariates]
     names = [covariate.name for covariate in rule.covariates]
     columns["outside_range"] = _flagged(names, (values < low) | (values > high))
-    columns["imputed"] = _flagged(names, patients.gaps & ~is_refused[:, None])
-    columns["reason"] = _flagged([reason for reason, _ in patients.faults], faults)
+    columns["imputed"] = _flagged(names, patients.gaps & ~is_refused[:, None] & (rule.kind != "conditions"))
+    columns["reason"] = _flagged([reason for reason, _ in reasons], faults)
     return columns
 
 
@@ -165,7 +147,11 @@ def predict(
     added = _predictions(rule, patients)
     if added["recommended"].null_count == len(table):
         numbers = table.columns[0].rows
-        problems = [f"{reason}, first in row {numbers[own.argmax()]}." for reason, own in patients.faults]
+        problems = [
+            f"{reason}, first in row {numbers[own.argmax()]}."
+            for reason, own in _reasons(rule, patients)
+            if own.any()
+        ]
         raise DataError(f"No patient can be scored. {all_together(table.name, problems)}")
     headings, messages = _headings(table, list(added))
     write_rows(out, [*headings, *added], [*(column.cells for column in table.columns), *added.values()])

@@ -226,6 +226,7 @@ def _canonical_order(cohort: Cohort) -> Ints:
     keys += [key.astype(float) for key in others if key is not None]
     keys.append(np.argsort(np.argsort(cohort.arm_labels))[cohort.arm])
     keys += [*(endpoint.response for endpoint in cohort.secondary.values()), *cohort.subgroups.values()]
+    keys += [key for name in sorted(cohort.stated) for key in _by_name(cohort.stated[name].patients)]
     return np.lexsort(keys[::-1])
 
 

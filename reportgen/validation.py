@@ -14,6 +14,7 @@ from reportgen.learning.first_stage import MOST_TRAINING_ROWS
 from reportgen.learning.training import Method
 from reportgen.policies.policy import Policy
 from reportgen.splits import Split, cross_validation_splits, fold_numbers
+from reportgen.stated import Fixed, fixed_rule
 from reportgen.trial import Trial
 
 
@@ -27,9 +28,20 @@ class HeldOut:
     failed: bool
 
 
-def rule_methods(trial: Trial) -> dict[str, Method]:
+type Methods = Mapping[str, Method | Fixed]
+
+
+def rule_methods(trial: Trial) -> dict[str, Method | Fixed]:
     """The study's rules, by name."""
-    return {name: partial(for_trial, name) for name in trial.study.rule_names}
+    stated = trial.study.rules.stated
+    return {
+        name: fixed_rule(trial, name) if name in stated else partial(for_trial, name)
+        for name in trial.study.rule_names
+    }
+
+
+def fixed_among(methods: Methods) -> dict[str, Fixed]:
+    return {key: method for key, method in methods.items() if isinstance(method, Fixed)}
 
 
 def fit_split(trial: Trial, methods: Mapping[str, Method], split: Split) -> dict[str, HeldOut]:
@@ -49,10 +61,23 @@ def fit_split(trial: Trial, methods: Mapping[str, Method], split: Split) -> dict
 
 
 def fit_splits(
-    trial: Trial, methods: Mapping[str, Method], splits: Sequence[Split], execution: Execution, stage: str
+    trial: Trial, methods: Methods, splits: Sequence[Split], execution: Execution, stage: str
 ) -> Iterator[dict[str, HeldOut]]:
+    """A fixed rule is only applied."""
+    learned = {key: method for key, method in methods.items() if not isinstance(method, Fixed)}
     # A copy, so that a cluster's workers are not sent the whole trial's models.
-    return execution.map(partial(fit_split, replace(trial), methods), splits, stage)
+    fits = (
+        execution.map(partial(fit_split, replace(trial), learned), splits, stage)
+        if learned
+        else ({} for _ in splits)
+    )
+    for split, found in zip(splits, fits, strict=True):
+        for key, fixed in fixed_among(methods).items():
+            recommended = fixed.recommended
+            found[key] = HeldOut(
+                fixed.policy, recommended.arms[0, split.test], bool(recommended.tailored_share), False
+            )
+        yield {key: found[key] for key in methods}
 
 
 @dataclass(frozen=True)
@@ -60,6 +85,7 @@ class CrossValidation:
     fold: Ints  # (repeats, n)
     splits: list[Split]  # every fold of the first repeat, then of the second, and so on
     results: list[dict[str, HeldOut]]  # by split, then by the method's key
+    fixed: dict[str, Fixed]  # the methods that learn nothing
 
     def of(self, key: str) -> list[HeldOut]:
         return [result[key] for result in self.results]
@@ -73,13 +99,18 @@ class CrossValidation:
         return laid_out
 
     def recommendations(self, key: str) -> Recommendations:
+        if key in self.fixed:
+            return self.fixed[key].recommended
         tailored = float(np.mean([held_out.tailored for held_out in self.of(key)]))
         return Recommendations(self.by_patient(key, lambda held_out, _: held_out.arms), True, tailored)
 
 
-def cross_validate(trial: Trial, methods: Mapping[str, Method], execution: Execution) -> CrossValidation:
+def cross_validate(trial: Trial, methods: Methods, execution: Execution) -> CrossValidation:
     fold = fold_numbers(trial.cohort, trial.study)
     splits = cross_validation_splits(fold)
     return CrossValidation(
-        fold, splits, list(fit_splits(trial, methods, splits, execution, "Cross-validating"))
+        fold,
+        splits,
+        list(fit_splits(trial, methods, splits, execution, "Cross-validating")),
+        fixed_among(methods),
     )

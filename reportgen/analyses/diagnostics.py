@@ -73,7 +73,8 @@ def raise_cautions(
 ) -> Iterator[Caution]:
     yield from _about_encoding(trial)
     yield from _about_design(trial, design)
-    yield from _about_cap(trial.training, fits[asked.rules.primary])
+    if asked.rules.primary not in asked.rules.stated:
+        yield from _about_cap(trial.training, fits[asked.rules.primary])
     if (unfollowed := trial.support.unfollowed_share or 0) > MATERIAL_SHARE / 5:
         message = (
             f"{unfollowed:.1%} of patients have a chance under {LEAST_FOLLOWED} of being followed "

@@ -16,7 +16,7 @@ from reportgen.learning.training import Fitted, TrainingSet
 from reportgen.scores.doubly_robust import Scores
 from reportgen.splits import Split
 from reportgen.trial import Trial
-from reportgen.validation import fit_splits, rule_methods
+from reportgen.validation import fit_splits, fixed_among, rule_methods
 
 _BEST_ARM = "the best single arm"
 MOST_REFITS = 40
@@ -35,6 +35,8 @@ def leave_one_out(
     ]
     refits = min(len(rows), int(np.clip(MOST_ROWS_REFITTED // len(cohort), LEAST_REFITS, MOST_REFITS)))
     splits, methods = _splits(rows, refits, len(cohort)), rule_methods(trial) | {_BEST_ARM: _best_arm}
+    fixed = {key: own.recommended for key, own in fixed_among(methods).items()}
+    methods = {key: method for key, method in methods.items() if key not in fixed or not fixed[key].obstacle}
     recommended = {key: np.zeros(len(cohort), int) for key in methods}
     for split, result in zip(
         splits, fit_splits(trial, methods, splits, execution, "Leaving out groups"), strict=True
@@ -51,18 +53,20 @@ def leave_one_out(
     net = _balanced_within(trial, evaluator.judged, rows) - evaluator.burden
     untailored = (evaluator.comparators[recommended.pop(_BEST_ARM)] * net).sum(axis=1)
 
-    def mean(contributions: Floats, own: Ints) -> Estimate:
+    def mean(contributions: Floats, own: Ints, weights: Floats) -> Estimate:
         clusters = clusters_among(cohort.cluster, own)
-        sampling = Sampling(trial.design.weights[own], clusters)
+        sampling = Sampling(weights[own], clusters)
         return estimate_mean(contributions[own], sampling, n_means=1 if clusters is None else 2)
 
     def policy(label: str, rule: str | None, arms: Ints) -> HeldOutPolicy:
         chosen = np.arange(len(arms)), arms
         values, gains = trial.outcome.reported(scores[chosen]), net[chosen] - untailored
+        weights = evaluator.of(fixed[rule]).sampling.weights if rule in fixed else trial.design.weights
+        weights = _or_design(weights, trial, rows)
         cells = [
             HeldOutCell(
-                value=mean(values, own),
-                gain=mean(gains, own) if gains[own].any() else Estimate(value=0.0, reason=SAME_ARM),
+                value=mean(values, own, weights),
+                gain=mean(gains, own, weights) if gains[own].any() else Estimate(value=0.0, reason=SAME_ARM),
                 agreement=np.mean(arms[own] == own_advice[own]) if learned else None,
             )
             for own in rows
@@ -79,6 +83,15 @@ def leave_one_out(
     return LeaveOneOut(
         groups=labels, sizes=list(map(len, rows)), policies=policies, refits=refits, notes=notes
     )
+
+
+def _or_design(weights: Floats, trial: Trial, rows: list[Ints]) -> Floats:
+    """In a group where a stated rule can score nobody, everyone has control, and nobody need stand in."""
+    weights = weights.copy()
+    for own in rows:
+        if not weights[own].any():
+            weights[own] = trial.design.weights[own]
+    return weights
 
 
 def _best_arm(training: TrainingSet) -> Fitted:

@@ -24,7 +24,7 @@ def evaluate_groups(trial: Trial, execution: Execution) -> tuple[GroupResults, l
     training, study, obstacle = trial.training, trial.study, trial.evaluator.obstacle
     cohort, pooling = training.cohort, grouped.pooling(training)
     labels = [_label(unit, cohort.group_labels) for unit in pooling.units]
-    learned = grouped.learned(training) if cohort.n_arms == 2 else None
+    learned = grouped.learned(training) if cohort.n_arms == 2 and study.learns else None
 
     models, pooled_model, maximin, picture = [], None, None, None
     if learned:
@@ -38,6 +38,8 @@ def evaluate_groups(trial: Trial, execution: Execution) -> tuple[GroupResults, l
         maximin = describe_maximin(training, learned, labels, execution, obstacle)
         picture = draw_directions(training, learned, labels)
     no_models = f"{grouped.NOTHING_TO_LEARN}." if cohort.n_arms == 2 else "The group models compare two arms."
+    if not study.learns:
+        no_models = "The study tests stated rules, and learns none."
     no_table = obstacle or ("Fewer than two groups can be analysed." if len(labels) < 2 else None)
 
     results = GroupResults(

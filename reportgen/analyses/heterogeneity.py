@@ -8,6 +8,7 @@ from reportgen.analyses.subgroups import baseline_subgroups, benefit_among
 from reportgen.arrays import Floats
 from reportgen.contracts.base import Estimate
 from reportgen.contracts.findings import BandPoint, Heterogeneity, HeterogeneityTest
+from reportgen.evaluation import Evaluator
 from reportgen.learners import for_trial
 from reportgen.learning.training import Fitted, Method, TrainingSet
 from reportgen.numerics.regression import least_squares
@@ -23,7 +24,8 @@ _RANKING = "the ranking by benefit"
 
 
 def ranking_methods(trial: Trial) -> dict[str, Method]:
-    return {_RANKING: partial(_ranking, trial.study.rules.primary)}
+    primary = trial.study.rules.primary
+    return {} if primary in trial.cohort.stated else {_RANKING: partial(_ranking, primary)}
 
 
 def _ranking(primary: str, training: TrainingSet) -> Fitted:
@@ -39,10 +41,14 @@ def _ranking(primary: str, training: TrainingSet) -> Fitted:
 
 def _priorities(trial: Trial, held_out: HeldOut, split: Split) -> Floats:
     """(test rows, arms - 1) quantiles of the ranking. Ties are broken at random."""
-    policy, n = held_out.policy, len(split.test)
+    policy = held_out.policy
     scores = policy.score_matrix(policy.features(trial.cohort.covariates.take(split.test)))[:, 1:]
-    tie_break = np.random.default_rng([trial.study.validation.seed, *split.test[:8]]).random(n)
-    return np.column_stack([(np.argsort(np.lexsort([tie_break, own])) + 0.5) / n for own in scores.T])
+    return _quantiles(scores, np.random.default_rng([trial.study.validation.seed, *split.test[:8]]))
+
+
+def _quantiles(scores: Floats, rng: np.random.Generator) -> Floats:
+    tie_break = rng.random(len(scores))
+    return np.column_stack([(np.argsort(np.lexsort([tie_break, own])) + 0.5) / len(own) for own in scores.T])
 
 
 def heterogeneity_test(trial: Trial) -> HeterogeneityTest:
@@ -62,18 +68,24 @@ def heterogeneity_test(trial: Trial) -> HeterogeneityTest:
 
 
 def describe_heterogeneity(trial: Trial, validation: CrossValidation) -> list[Heterogeneity]:
-    priorities = validation.by_patient(_RANKING, partial(_priorities, trial))
-    return [_for_arm(trial, priorities[:, :, arm - 1], arm) for arm in range(1, trial.cohort.n_arms)]
+    if fixed := validation.fixed.get(trial.study.rules.primary):
+        rng = np.random.default_rng(trial.study.validation.seed)
+        priorities = np.array([_quantiles(fixed.scores[:, 1:], rng) for _ in validation.fold])
+        evaluator, allowance = trial.evaluator.of(fixed.recommended), 0
+    else:
+        priorities = validation.by_patient(_RANKING, partial(_priorities, trial))
+        # With no heterogeneity, a ranking depends wholly on its training set. Two repeats' training sets differ in
+        # only 1/K of their patients, so the spread over repeats is counted K times more.
+        evaluator, allowance = trial.evaluator, trial.study.validation.folds + 1
+    arms = range(1, trial.cohort.n_arms)
+    return [_for_arm(trial, evaluator, priorities[:, :, arm - 1], allowance, arm) for arm in arms]
 
 
-def _for_arm(trial: Trial, priority: Floats, arm: int) -> Heterogeneity:
-    evaluator, shares = trial.evaluator, trial.evaluator.sampling.shares
+def _for_arm(trial: Trial, evaluator: Evaluator, priority: Floats, allowance: int, arm: int) -> Heterogeneity:
+    shares = evaluator.sampling.shares
     benefit, net = evaluator.scores.benefits[:, arm - 1], evaluator.net[:, arm] - evaluator.net[:, 0]
     average = float(shares @ benefit)
     centred = benefit - average
-    # With no heterogeneity, a ranking depends wholly on its training set. Two repeats' training sets differ in only
-    # 1/K of their patients, so the spread over repeats is counted K times more.
-    allowance = trial.study.validation.folds + 1
 
     def normalised(emphasis: Floats) -> Floats:
         total = (emphasis @ shares)[:, None]

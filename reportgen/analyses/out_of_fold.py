@@ -20,13 +20,17 @@ def commonest_arm(recommended: Ints, n_arms: int) -> Ints:
 def out_of_fold(trial: Trial, validation: CrossValidation) -> OutOfFold:
     """Of the primary rule or, if that sends everyone to one arm, of the first rule that does not."""
     study, design, labels = trial.study, trial.design, trial.cohort.arm_labels
-    each = {
-        name: commonest_arm(validation.recommendations(name).arms, len(labels)) for name in study.rule_names
+    judged = {
+        name: own for name in study.rule_names if not (own := validation.recommendations(name)).obstacle
     }
-    name = next((name for name, arms in each.items() if np.ptp(arms)), study.rules.primary)
+    if not judged:
+        return OutOfFold(rule=study.rules.primary, accordance=[], groups=[])
+    each = {name: commonest_arm(own.arms, len(labels)) for name, own in judged.items()}
+    name = next((name for name, arms in each.items() if np.ptp(arms)), next(iter(each)))
+    weights = trial.evaluator.of(judged[name]).sampling.weights
     # Unweighted, accordance would mostly mean being recommended the larger arm, and so reflect prognosis.
     chances = np.maximum(design.chances[trial.evaluator.scores.received], LEAST_PROPENSITY)
-    patients = WeightedPatients.by_design(trial, design.weights / chances)
+    patients = WeightedPatients.by_design(trial, weights / chances)
     recommended, received = each[name][design.usable], patients.cohort.arm
     return OutOfFold(
         rule=name,

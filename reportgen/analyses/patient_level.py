@@ -33,15 +33,22 @@ def patient_level(
         columns[f"propensity: {label}"] = design.propensity[:, arm]
         columns[f"doubly robust score: {label}"] = trial.outcome.reported(scores.values[:, arm])
     for name, fitted in fits.items():
-        by_arm = fitted.policy.score_matrix(trial_population(trial.training).features).T
+        if name in validation.fixed:
+            by_arm = validation.fixed[name].scores.T
+        else:
+            by_arm = fitted.policy.score_matrix(trial_population(trial.training).features).T
         columns |= {
             f"{name} score: {label}": score for label, score in zip(labels[1:], by_arm[1:], strict=True)
         }
+    for name, fixed in validation.fixed.items():
+        if name in fits and fixed.recommended.stand_in is not None:
+            columns[f"{name}: weight for gaps"] = fixed.recommended.stand_in
     recommended = {name: validation.recommendations(name).arms for name in fits}
     for repeat, fold in enumerate(validation.fold):
         columns[f"repeat {repeat + 1}: fold"] = fold.astype(int) + 1
         columns |= {
-            f"repeat {repeat + 1}: {name}": labels[arms[repeat]] for name, arms in recommended.items()
+            f"repeat {repeat + 1}: {name}": labels[arms[repeat % len(arms)]]
+            for name, arms in recommended.items()
         }
     back = np.argsort(order)
     keys = {"row": rows} | ({} if ids is None else {"id": list(ids)})

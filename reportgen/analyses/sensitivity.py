@@ -60,7 +60,7 @@ def analyse_sensitivity(
         for rho in plan.rho or []:
             grid += _cells(training, name, fits[name], None, rho, plan.nu or [])
     policy = fits[trial.study.rules.primary].policy
-    arms = policy.choose(policy.features(trial.cohort.covariates))
+    arms = policy.choose(policy.features(trial.cohort.covariates)) if primary.refitted else None
     work = partial(_alternative, replace(trial), arms, primary, trial.evaluator.gain(primary))
     if len(trial.cohort) > MOST_TRAINING_ROWS:
         execution = replace(execution, jobs=1)  # each refit holds a copy of every patient
@@ -121,9 +121,9 @@ def _assumptions(trial: Trial, plan: Sensitivity) -> Iterator[_Assumption]:
 
 
 def _alternative(
-    reported: Trial, arms: Ints, primary: Recommendations, gain: Estimate, assumption: _Assumption
+    reported: Trial, arms: Ints | None, primary: Recommendations, gain: Estimate, assumption: _Assumption
 ) -> Alternative:
-    """`arms`, `primary` and `gain` are the primary rule's in the `reported` analysis."""
+    """`arms`, `primary` and `gain` are the primary rule's in the `reported` analysis. A stated rule has no refit."""
     rows, study = assumption.rows, assumption.study
     cohort = reported.cohort if rows is None else reported.cohort.take(rows)
     found = partial(Alternative, kind=assumption.kind, label=assumption.label, n=len(cohort))
@@ -134,8 +134,10 @@ def _alternative(
     except NotEstimableError as error:
         return found(gain=Estimate(reason=str(error)), changed_share=None)
     trial = replace(reported, study=study) if rows is None else Trial.of(cohort, study)
-    refitted = for_saving(study.rules.primary, trial.training).policy
-    changed = float(np.mean(refitted.choose(refitted.features(reported.cohort.covariates)) != arms))
+    changed = 0.0
+    if arms is not None:
+        refitted = for_saving(study.rules.primary, trial.training).policy
+        changed = float(np.mean(refitted.choose(refitted.features(reported.cohort.covariates)) != arms))
     return found(
         gain=trial.evaluator.gain(primary if rows is None else primary.take(rows)), changed_share=changed
     )

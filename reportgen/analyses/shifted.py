@@ -4,7 +4,6 @@ import numpy as np
 
 from reportgen.analyses.values import mean_and_spread, single_arm_label
 from reportgen.analyses.variants import unrobust_methods
-from reportgen.contracts.catalogue import catalogue
 from reportgen.contracts.findings import Shifted, ShiftedRow
 from reportgen.contracts.study_methods import Shift
 from reportgen.errors import NotEstimableError
@@ -12,7 +11,7 @@ from reportgen.estimability import LEAST_IN_ARM
 from reportgen.execution import Execution
 from reportgen.splits import shifted_splits
 from reportgen.trial import Trial
-from reportgen.validation import fit_splits, rule_methods
+from reportgen.validation import fit_splits, fixed_among, rule_methods
 
 
 def shifted_validation(trial: Trial, shift: Shift, execution: Execution) -> Shifted:
@@ -30,8 +29,11 @@ def shifted_validation(trial: Trial, shift: Shift, execution: Execution) -> Shif
             f"validation.shift: only {healthier.sum()} of {len(cohort)} patients lie {shift.healthier} the median "
             f"of {shift.covariate}, which leaves too few in an arm to train on."
         )
-    methods = {catalogue()[name].label: method for name, method in rule_methods(trial).items()}
+    methods = {study.rules.label(name): method for name, method in rule_methods(trial).items()}
     methods |= unrobust_methods(study)
+    judges = [evaluator] * (len(methods) + cohort.n_arms)
+    for label, fixed in fixed_among(methods).items():
+        judges[list(methods).index(label)] = evaluator.of(fixed.recommended)
     found = []
     for split, result in zip(
         splits, fit_splits(trial, methods, splits, execution, "Validating under shift"), strict=True
@@ -39,12 +41,12 @@ def shifted_validation(trial: Trial, shift: Shift, execution: Execution) -> Shif
         arms = np.full((len(methods) + cohort.n_arms, len(cohort)), -1)
         arms[: len(methods), split.test] = [held_out.arms for held_out in result.values()]
         arms[len(methods) :, split.test] = np.arange(cohort.n_arms)[:, None]
-        found.append(evaluator.weighted_values(arms))
+        found.append([judge.weighted_values(own[None])[0] for judge, own in zip(judges, arms, strict=True)])
     rows = []
-    for label, own in zip(
-        [*methods, *map(single_arm_label, cohort.arm_labels)], np.transpose(found), strict=True
+    for label, judge, own in zip(
+        [*methods, *map(single_arm_label, cohort.arm_labels)], judges, np.transpose(found), strict=True
     ):
-        mean, spread = (None, None) if evaluator.obstacle else mean_and_spread(own)
+        mean, spread = (None, None) if judge.obstacle else mean_and_spread(own)
         rows.append(ShiftedRow(label=label, value=mean, split_sd=spread))
     return Shifted(
         covariate=cohort.covariates.specs[index].label,

@@ -4,13 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from reportgen.analyses.population import Reweighting, TargetPopulation
+from reportgen.analyses.population import Reweighting, TargetPopulation, target_population
 from reportgen.analyses.rules import linear_scores
 from reportgen.analyses.samples import describe_arms
 from reportgen.analyses.values import single_arm_label
 from reportgen.analyses.weighted import WeightedPatients
 from reportgen.contracts.base import Estimate
-from reportgen.contracts.catalogue import catalogue
 from reportgen.contracts.cautions import Caution
 from reportgen.contracts.cohort import Covariates
 from reportgen.contracts.extensions import Balance, MeanShift, TargetResults, TargetValue, Uncovered
@@ -20,6 +19,7 @@ from reportgen.learning.training import Method
 from reportgen.policies.policy import Policy
 from reportgen.scores.calibration import entropy_balance
 from reportgen.scores.target_moments import figures_of
+from reportgen.stated import Fixed, fixed_rule
 from reportgen.trial import Trial
 from reportgen.validation import CrossValidation
 
@@ -34,13 +34,16 @@ def target_key(trial: Trial, name: str) -> str:
     return f"{name} for the target" if has_target and trial.study.rules.max_share < 1 else name
 
 
-def target_methods(trial: Trial) -> dict[str, Method]:
-    names = trial.study.rule_names
-    return {
-        target_key(trial, name): partial(for_saving, name)
-        for name in names
-        if target_key(trial, name) != name
-    }
+def target_methods(trial: Trial) -> dict[str, Method | Fixed]:
+    methods: dict[str, Method | Fixed] = {}
+    for name in trial.study.rule_names:
+        if (key := target_key(trial, name)) == name:
+            continue
+        if name in trial.cohort.stated and (population := target_population(trial)):
+            methods[key] = fixed_rule(trial, name, population.reweighting.calibration.weights)
+        else:
+            methods[key] = partial(for_saving, name)
+    return methods
 
 
 def describe_target(
@@ -87,7 +90,9 @@ def _values(trial: Trial, evaluator: Evaluator, validation: CrossValidation) -> 
     for name in trial.study.rule_names:
         own = validation.recommendations(target_key(trial, name))
         found.append(
-            TargetValue(label=catalogue()[name].label, value=evaluator.value(own), gain=evaluator.gain(own))
+            TargetValue(
+                label=trial.study.rules.label(name), value=evaluator.value(own), gain=evaluator.gain(own)
+            )
         )
     for arm, label in enumerate(trial.cohort.arm_labels):
         value = evaluator.value(Recommendations.everyone(arm, len(trial.cohort)))
@@ -126,14 +131,15 @@ def target_cautions(trial: Trial, population: TargetPopulation, evaluator: Evalu
 def mean_shifts(trial: Trial, policy: Policy, primary: Recommendations) -> list[MeanShift]:
     """For the columns that weigh most in the primary rule. A shift that the trial cannot reach has no estimate."""
     # Under a cap, a shift moves the share treated, and the gain would measure that and not the tailoring.
-    if trial.evaluator.obstacle or not primary.tailored_share or trial.study.rules.max_share < 1:
+    if trial.evaluator.of(primary).obstacle or not primary.tailored_share or trial.study.rules.max_share < 1:
         return []
     encoder, units = trial.training.encoder, trial.training.units
     z = encoder.transform(trial.cohort.covariates.values)
     weight = np.array(
         [encoder.specs[column.covariate].name in policy.uses() for column in encoder.columns], float
     )
-    weight += sum(np.abs(units.standardised_slopes(score)) for score in linear_scores(policy))
+    if primary.refitted:
+        weight += sum(np.abs(units.standardised_slopes(score)) for score in linear_scores(policy))
     heaviest = np.argsort(-weight, kind="stable")[:_MOST_SHIFTED_COLUMNS]
 
     def gain(column: np.ndarray, shift: float) -> Estimate:

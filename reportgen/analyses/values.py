@@ -47,9 +47,9 @@ def unrobust(trial: Trial, validation: CrossValidation, primary: Recommendations
 def _performance(
     label: str, evaluator: Evaluator, recommended: Recommendations, gain: Estimate, lead: Estimate | None
 ) -> Performance:
-    value = evaluator.value(recommended)
+    value, judge = evaluator.value(recommended), evaluator.of(recommended)
     mean, spread = (
-        (None, None) if evaluator.obstacle else mean_and_spread(evaluator.weighted_values(recommended.arms))
+        (None, None) if judge.obstacle else mean_and_spread(judge.weighted_values(recommended.arms))
     )
     return Performance(
         label=label,

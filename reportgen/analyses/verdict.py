@@ -10,7 +10,7 @@ from reportgen.trial import Trial
 def reach_verdict(trial: Trial, primary: Recommendations) -> Verdict:
     study, gain = trial.study, trial.evaluator.gain(primary)
     code: VerdictCode = "inconclusive"
-    if trial.evaluator.obstacle:
+    if trial.evaluator.of(primary).obstacle:
         code = "not-estimable"
     elif gain.lower is not None and gain.lower > 0:
         code = "gain"
@@ -67,6 +67,8 @@ def advise(
 
 def _is_worth_following(trial: Trial, primary: Recommendations) -> bool:
     """Not if its gain is surely too small to matter, or if, fitted to all patients, it no longer tailors."""
-    policy = for_saving(trial.study.rules.primary, trial.training).policy
     too_small = (trial.evaluator.gain(primary).upper or 0.0) < (trial.study.worthwhile_gain or 0.0)
+    if not primary.refitted:
+        return not too_small and primary.tailored_share > 0
+    policy = for_saving(trial.study.rules.primary, trial.training).policy
     return not too_small and policy.tailors(trial_population(trial.training).features)

@@ -26,6 +26,8 @@ class Learner(Contract):
     """Whether it allows for `min_benefit` itself. If not, its scores are cut anew."""
     asks_only_for_used: bool = False
     """Whether a new patient need bring only the covariates that the rule uses, and not all that it could."""
+    rounds: bool = False
+    """Whether its cut points are round numbers, which move a little when a covariate changes its unit."""
     compared: int | None = None
     """Its place among the rules that are compared by default, if it is one."""
 

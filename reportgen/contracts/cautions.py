@@ -29,6 +29,9 @@ CautionCode = Literal[
     "target-overlap",
     "repeated-looks",
     "assumed-encoding",
+    "unscored-patients",
+    "rule-overlap",
+    "rule-origin",
 ]
 
 

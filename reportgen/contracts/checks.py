@@ -36,15 +36,16 @@ class CovariateCheck(Contract):
 
 
 class Input(Contract):
-    """A table that was read."""
+    """A table, or a saved rule, that was read."""
 
     role: str
-    """`data`, `subjects`, `outcomes`, `target`, or `secondary.NAME`."""
+    """`data`, `subjects`, `outcomes`, `target`, `secondary.NAME`, or `rule.NAME`."""
     name: str
     """The file's name without its folder, or the data set's."""
     sha256: str
     """Of the very bytes that were parsed."""
     rows: int
+    """0 for a rule."""
 
 
 class DataChecks(Contract):

@@ -1,8 +1,8 @@
 """Validated patients as arrays: what intake hands to the statistics."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,9 @@ from pydantic import Field
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.contracts.base import Contract
 from reportgen.contracts.forms import Transform
+
+if TYPE_CHECKING:
+    from reportgen.policies.policy import SavedRule
 
 RARER_VALUES = "(rarer values)"
 """The one level that stands for all those which too few patients share to be named."""
@@ -55,6 +58,10 @@ class Covariates:
     def take(self, rows: Ints | Bools) -> Self:
         return replace(self, values=self.values[rows])
 
+    def only(self, names: Sequence[str]) -> Self:
+        columns = [self.names.index(name) for name in names]
+        return type(self)(tuple(self.specs[column] for column in columns), self.values[:, columns])
+
     @property
     def names(self) -> list[str]:
         return [spec.name for spec in self.specs]
@@ -70,6 +77,25 @@ class Endpoint:
 
     def take(self, rows: Ints | Bools) -> Self:
         return type(self)(self.response[rows], _taken(self.event, rows), _taken(self.competing, rows))
+
+
+@dataclass(frozen=True)
+class Stated:
+    """A rule that was fixed in advance, with the patients as it reads them."""
+
+    rule: SavedRule
+    arms: tuple[int, ...]  # the study's number for each of the rule's arms
+    patients: Covariates
+    unscorable: Bools  # (n,)
+    baseline: Covariates  # the columns in which they can be compared with the rule's own patients
+
+    def take(self, rows: Ints | Bools) -> Self:
+        return replace(
+            self,
+            patients=self.patients.take(rows),
+            unscorable=self.unscorable[rows],
+            baseline=self.baseline.take(rows),
+        )
 
 
 def _taken[Array: NDArray[Any]](values: Array | None, rows: Ints | Bools) -> Array | None:
@@ -93,6 +119,7 @@ class Cohort:
     subgroups: Mapping[str, Floats] = field(
         default_factory=dict
     )  # (n,) 1 or 0; NaN where a gap leaves it open
+    stated: Mapping[str, Stated] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.arm)
@@ -128,5 +155,6 @@ class Cohort:
             cluster=_taken(self.cluster, rows),
             secondary={name: endpoint.take(rows) for name, endpoint in self.secondary.items()},
             subgroups={name: member[rows] for name, member in self.subgroups.items()},
+            stated={name: own.take(rows) for name, own in self.stated.items()},
             propensity_covariates=self.propensity_covariates and self.propensity_covariates.take(rows),
         )

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from reportgen.contracts.base import Contract, Estimate
 from reportgen.contracts.descriptives import Sample
+from reportgen.contracts.wording import Card
 
 
 class Balance(Contract):
@@ -69,23 +70,9 @@ class SparseStep(Contract):
     gain: Estimate
 
 
-class CardBand(Contract):
-    label: str
-    """A level, or a range such as `50 to <60`."""
-    points: int
+class PointsCard(Card):
+    """The sparse rule, rounded."""
 
-
-class CardItem(Contract):
-    label: str
-    bands: list[CardBand]
-
-
-class PointsCard(Contract):
-    """Add up the points; give `arm` at `threshold` or more, and otherwise control."""
-
-    items: list[CardItem]
-    threshold: int
-    arm: str
     agreement: float
     rounding_cost: Estimate
     """The held-out value that the card loses against the exact rule."""

@@ -8,8 +8,10 @@ from typing import Literal
 from pydantic import Field
 
 from reportgen.contracts.base import Contract, Estimate
+from reportgen.contracts.confirmation import PlannedSize, StatedResult
 from reportgen.contracts.descriptives import Sample
 from reportgen.contracts.study_methods import CensoringModel, RuleName
+from reportgen.contracts.wording import Wording
 
 AdviceCode = Literal["rule", "arm", "any-share", "none"]
 VerdictCode = Literal["gain", "inconclusive", "no-worthwhile-gain", "not-estimable"]
@@ -89,6 +91,11 @@ class RuleResult(Performance):
     lottery_share: float | None = None
     """Under a cap, the share of the trial's patients who are tied at the threshold, and draw lots."""
     guarantee: Guarantee | None = None
+    wording: Wording | None = None
+    """Of a tree, conditions, a Boolean rule or a points card."""
+    stated: StatedResult | None = None
+    """Null for a rule that was learned from these patients."""
+    confirmation: list[PlannedSize] = Field(default_factory=list)
     agreement: dict[RuleName, float]
     notes: list[str] = Field(default_factory=list)
 

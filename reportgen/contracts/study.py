@@ -191,9 +191,15 @@ class Study(Section):
         return rule_names(self)
 
     @property
+    def learns(self) -> bool:
+        """Whether any rule is learned from these patients."""
+        return not set(self.rule_names) <= set(self.rules.stated)
+
+    @property
     def baseline(self) -> dict[str, Covariate]:
-        """The covariates, then the other columns that model assignment."""
-        others = [name for name in self.treatment.propensity if name not in self.covariates]
+        """The covariates, then the other columns that model assignment or that a stated rule names."""
+        named = [*self.treatment.propensity, *self.rules.condition_columns]
+        others = [name for name in named if name not in self.covariates]
         return self.covariates | {name: Covariate() for name in others}
 
     @property
@@ -211,10 +217,11 @@ class Study(Section):
 
     @property
     def files(self) -> dict[str, str]:
-        """The path of each table that the study names, by its role among the inputs."""
+        """The path of each file that the study names, by its role among the inputs."""
         source = self.data or Source()
         paths = {"data": source.file, "subjects": source.subjects, "outcomes": source.outcomes}
         paths |= {f"secondary.{name}": endpoint.file for name, endpoint in self.secondary.items()}
+        paths |= {f"rule.{name}": stated.file for name, stated in self.rules.stated.items()}
         paths["target"] = self.target.file if self.target else None
         return {role: path for role, path in paths.items() if path}
 
@@ -281,6 +288,8 @@ class Study(Section):
         uses: list[tuple[Location, str]] = [(("covariates", name), name) for name in self.covariates]
         uses += [(("treatment", "propensity", name), name) for name in self.treatment.propensity]
         uses += [(("groups",), self.groups)] if self.groups else []
+        for rule, treat_if in self.rules.conditions.items():
+            uses += [(("rules", "stated", rule, "treat_if", name), name) for name in columns_of(treat_if)]
         for at, name in uses:
             if name in roles:
                 yield at, f"`{name}` is {roles[name]}, and would leak into the rule. Remove it here"

@@ -1,6 +1,6 @@
 """The sections of a study file that choose the methods."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -12,17 +12,20 @@ from pydantic import (
 )
 
 from reportgen.contracts.catalogue import Learner, catalogue
+from reportgen.contracts.filters import Filter, columns_of
 from reportgen.contracts.forms import (
     Conflict,
     Duration,
     Location,
     Name,
     Names,
+    SafeName,
     Section,
     Text,
     one_or_more,
+    repeated,
 )
-from reportgen.contracts.limits import MAX_SENSITIVITY_VALUES
+from reportgen.contracts.limits import MAX_SENSITIVITY_VALUES, MAX_STATED
 
 if TYPE_CHECKING:
     from reportgen.contracts.study import Study
@@ -32,13 +35,32 @@ InitialName = Literal["forest", "exact-forest", "boosting", "svm"]
 CensoringModel = Literal["km", "cox", "kernel", "forest"]
 
 
-class Rules(Section):
-    """Which rules are learned, and how."""
+class StatedRule(Section):
+    """A rule that was fixed before these data were seen."""
 
-    primary: RuleName = "mild-tuned"
+    treat_if: Filter | None = None
+    """Those who match get the experimental arm, and the rest control."""
+    file: Name | None = None
+    """A rule that an earlier run saved, relative to the study file."""
+
+    def conflicts(self) -> Iterator[Conflict]:
+        if bool(self.treat_if) == bool(self.file):
+            yield (
+                (),
+                "give either conditions, such as `treat_if: {age: {at_least: 65}}`, or a saved rule's `file`",
+            )
+
+
+class Rules(Section):
+    """Which rules are tested, and how they are learned."""
+
+    primary: Name = "mild-tuned"
     """The rule that the verdict is about."""
-    compare: Annotated[list[RuleName], one_or_more(RuleName)] | None = None
-    """By default MiLD-V, MiLD-P, the regression that suits the outcome, OWL, and any group rules."""
+    compare: Annotated[list[Name], one_or_more(Name)] | None = None
+    """By default MiLD-V, MiLD-P, the regression that suits the outcome, OWL, and any group rules.
+    A stated primary rule is compared only with the other stated rules."""
+    stated: Annotated[dict[SafeName, StatedRule], Field(max_length=MAX_STATED)] = Field(default_factory=dict)
+    """Rules fixed in advance, by name. Each is tested, whether or not `compare` names it."""
     initial: InitialName = "forest"
     """The first-stage estimate of each patient's benefit."""
     trees: Annotated[int, Field(ge=20, le=10_000)] | None = None
@@ -62,16 +84,33 @@ class Rules(Section):
     maximin: Literal["slides", "journal"] = "slides"
     """`journal` fits one intercept for all groups and keeps the slopes at their raw length."""
 
+    @property
+    def conditions(self) -> dict[str, Filter]:
+        return {name: own.treat_if for name, own in self.stated.items() if own.treat_if}
+
+    @property
+    def condition_columns(self) -> list[str]:
+        return [column for treat_if in self.conditions.values() for column in columns_of(treat_if)]
+
+    def label(self, name: RuleName) -> str:
+        return name if name in self.stated else catalogue()[name].label
+
     def conflicts(self) -> Iterator[Conflict]:
-        yield from unknown_rule(("primary",), self.primary)
+        yield from unknown_rule(("primary",), self.primary, self.stated)
         for name in self.compare or ():
-            yield from unknown_rule(("compare", name), name)
+            yield from unknown_rule(("compare", name), name, self.stated)
+        taken = {text.casefold() for name, learner in catalogue().items() for text in (name, learner.label)}
+        for name in self.stated:
+            if name.casefold() in taken:
+                yield ("stated", name), f"`{name}` is a built-in rule. Choose another name, such as `frozen`"
+        for name in repeated(name.casefold() for name in self.stated):
+            yield ("stated",), f"two rules are named `{name}`, but for their case. Rename one"
 
 
-def unknown_rule(at: Location, name: str) -> Iterator[Conflict]:
-    if name not in catalogue():
-        near = "".join(f' Did you mean "{match}"?' for match in get_close_matches(name, catalogue(), 1))
-        yield at, f'found "{name}".{near} The rules are {", ".join(catalogue())}'
+def unknown_rule(at: Location, name: str, stated: Collection[str] = ()) -> Iterator[Conflict]:
+    if name not in (known := [*stated, *catalogue()]):
+        near = "".join(f' Did you mean "{match}"?' for match in get_close_matches(name, known, 1))
+        yield at, f'found "{name}".{near} The rules are {", ".join(known)}'
 
 
 class Shift(Section):
@@ -121,12 +160,12 @@ class Sensitivity(Section):
 
 def rule_names(study: Study) -> list[RuleName]:
     compare = study.rules.compare
-    if compare is None:
+    if compare is None and study.rules.primary not in study.rules.stated:
         ranks = {
             name: learner.compared for name, learner in catalogue().items() if not _unsuited(learner, study)
         }
         compare = sorted(filter(ranks.get, ranks), key=lambda name: ranks[name] or 0)
-    return list(dict.fromkeys([study.rules.primary, *compare]))
+    return list(dict.fromkeys([study.rules.primary, *(compare or ()), *study.rules.stated]))
 
 
 def _unsuited(learner: Learner, study: Study) -> str | None:
@@ -150,7 +189,9 @@ def method_conflicts(study: Study) -> Iterator[Conflict]:
     two_arms = f"is defined for two arms, and this study has {n_arms}"
     for name in study.rule_names:
         at: Location = ("rules", "primary") if name == rules.primary else ("rules", "compare", name)
-        if why := _unsuited(catalogue()[name], study):
+        if name in rules.conditions and n_arms > 2:
+            yield ("rules", "stated", name), f"`treat_if` {two_arms}"
+        elif name not in rules.stated and (why := _unsuited(catalogue()[name], study)):
             yield at, f"`{name}` {why}"
     for key, is_set in (("signs", bool(rules.signs)), ("max_share", rules.max_share < 1)):
         if is_set and n_arms > 2:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from reportgen.arrays import Bools, Ints
 from reportgen.contracts.cautions import Caution
-from reportgen.contracts.checks import DataChecks, Exclusion, Patients
+from reportgen.contracts.checks import DataChecks, Exclusion, Input, Patients
 from reportgen.contracts.cohort import Cohort, Covariates
 from reportgen.contracts.limits import LEAST_SHOWN, MAX_ENCODED_COVARIATES
 from reportgen.contracts.study import Study
@@ -30,9 +30,17 @@ from reportgen.intake.schema import Demands
 from reportgen.intake.secondary import read_secondary
 from reportgen.intake.selection import Selection, match_step, select
 from reportgen.intake.sources import Sources
-from reportgen.intake.table import Table
+from reportgen.intake.stated import (
+    read_rule,
+    require_conditions_spelt,
+    saved_columns,
+    stated_conditions,
+    stated_saved,
+)
+from reportgen.intake.table import Table, require_columns
 from reportgen.intake.validate import Variable, validate
 from reportgen.intake.wording import all_together, counted, listed, shown
+from reportgen.policies.policy import SavedRule
 
 _MOST_MISSING_OUTCOMES = 0.75
 
@@ -88,7 +96,10 @@ def assemble(study: Study, data: pd.DataFrame | Path | str | None) -> Loaded:
 
 def _assemble(study: Study, sources: Sources, tables: list[Table]) -> Loaded:
     faults = Faults(" and ".join(table.name for table in tables))
-    selection = select(study, tables, faults)
+    saved = _saved_rules(study, sources)
+    needed, remembered = saved_columns(saved)
+    require_columns(tables, dict.fromkeys(needed))
+    selection = select(study, tables, faults, needed + remembered)
     table, has_row, flow = selection.table, selection.has_outcome_row, _Flow(selection)
     if not has_row.any():
         faults.raise_any()
@@ -106,6 +117,7 @@ def _assemble(study: Study, sources: Sources, tables: list[Table]) -> Loaded:
     subgroups = {
         name: match_step(own, table, f"subgroups.{name}", faults) for name, own in study.subgroups.items()
     }
+    require_conditions_spelt(study, table, faults)
     groups = clusters = None
     if study.clusters:
         clusters = read_clusters(table[study.clusters])
@@ -146,7 +158,10 @@ def _assemble(study: Study, sources: Sources, tables: list[Table]) -> Loaded:
         require_no_repeats(table.take(keep), cohort.arm, values, cohort.cluster, faults)
         faults.raise_any()
     _require_settings_fit(study, cohort)
-    cohort = replace(cohort, target=sources.target(cohort.covariates.specs))
+    stated = {name: stated_saved(name, rule, table.take(keep), cohort, study) for name, rule in saved.items()}
+    if named_columns := list(dict.fromkeys(study.rules.condition_columns)):
+        stated |= stated_conditions(study, _covariates(baseline, named_columns), cohort.arm_labels)
+    cohort = replace(cohort, target=sources.target(cohort.covariates.specs), stated=stated)
 
     outcomes = [responses, *secondary.values()]
     notes = [*sources.notes, *(note for own in tables for note in own.notes)]
@@ -173,6 +188,16 @@ def _assemble(study: Study, sources: Sources, tables: list[Table]) -> Loaded:
         rows=table[study.treatment.column].rows[keep],
         ids=table[study.id].take(keep).text.to_pylist() if study.id else None,
     )
+
+
+def _saved_rules(study: Study, sources: Sources) -> dict[str, SavedRule]:
+    rules = {}
+    for name, stated in study.rules.stated.items():
+        if stated.file:
+            path = study.locate(stated.file)
+            rules[name], digest = read_rule(path, SavedRule)
+            sources.inputs.append(Input(role=f"rule.{name}", name=path.name, sha256=digest, rows=0))
+    return rules
 
 
 def _require_patients(

@@ -20,7 +20,10 @@ class CheckReport(CheckSummary):
     def in_words(self) -> str:
         checks, patients = self.checks, self.patients
         sections = {
-            self.title: [f"Read {table.name}: {counted(table.rows, 'row')}." for table in checks.inputs],
+            self.title: [
+                f"Read {table.name}: {counted(table.rows, 'row') if table.rows else 'a rule'}."
+                for table in checks.inputs
+            ],
             f"Patients: {patients.read:,} read, {patients.analysed:,} analysed": self._flow(),
             f"Outcome: {checks.outcome_label} ({self.outcome}; {self.better} is better)": self._arms(),
             "Covariates": _aligned([_covariate_row(covariate) for covariate in checks.covariates]),

@@ -1,5 +1,6 @@
 """The study's patients, a row each: `where` chooses among patients, and among each patient's rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -91,7 +92,8 @@ def with_columns_of(table: Table, other: Table, names: list[str], id_name: str) 
     return replace(table, columns=table.columns + [column.take_or_blank(rows) for column in lacking])
 
 
-def select(study: Study, tables: list[Table], faults: Faults) -> Selection:
+def select(study: Study, tables: list[Table], faults: Faults, also: Sequence[str] = ()) -> Selection:
+    """`also` names baseline columns that the study itself does not."""
     require_columns(tables, study.columns)
     id_name = study.id or "USUBJID"
     if study.baseline_row:
@@ -112,7 +114,7 @@ def select(study: Study, tables: list[Table], faults: Faults) -> Selection:
             faults.raise_any()
         if require_one_row_each(table, id_name, faults):
             require_no_copies(table, table.find(id_name), faults)
-    used = set(map(fold_name, study.columns))
+    used = set(map(fold_name, [*study.columns, *also]))
     baseline = used - set(map(fold_name, study.outcome.columns))
     table, has_row = subjects.table.take(own), np.ones(own.sum(), dtype=bool)
     if subjects.ids is not None and not subjects.chosen.all():

@@ -15,16 +15,17 @@ from reportgen.numerics.newton import UnsolvedError
 
 def for_saving(name: str, training: TrainingSet) -> Fitted:
     """Within any cap among the patients whom the rule is for."""
-    return within_cap(_uncapped(name)(training), training.settings.max_share, intended_population(training))
+    return within_cap(uncapped(name)(training), training.settings.max_share, intended_population(training))
 
 
 def for_trial(name: str, training: TrainingSet) -> Fitted:
     """Within any cap among the trial's patients. Otherwise a gain there would only count the patients treated."""
-    return within_cap(_uncapped(name)(training), training.settings.max_share, trial_population(training))
+    return within_cap(uncapped(name)(training), training.settings.max_share, trial_population(training))
 
 
 @cache
-def _uncapped(name: str) -> Method:
+def uncapped(name: str) -> Method:
+    """Fitted once to each training set, however many methods build on it."""
     return computed_once(partial(_fit, name))
 
 

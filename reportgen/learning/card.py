@@ -4,9 +4,7 @@ import math
 
 import numpy as np
 
-from reportgen.arrays import Floats, Ints
-from reportgen.contracts.privacy import inner_cuts
-from reportgen.learning.populations import Population
+from reportgen.learning.cuts import round_cuts
 from reportgen.learning.training import Fitted, TrainingSet
 from reportgen.numerics.threshold import best_threshold
 from reportgen.policies.card import Bands, CardScore
@@ -16,22 +14,26 @@ _MOST_POINTS = 10  # for the covariate that matters most
 _BANDS = 6
 
 
-def points_card(fitted: Fitted, training: TrainingSet, rationed: Population) -> Fitted:
-    """A rule that does not tailor stays as it is. The card meets any cap among `rationed`."""
+def points_card(fitted: Fitted, capped: Fitted, training: TrainingSet) -> Fitted:
+    """Of a rule before any cap, and the same rule within it. A rule that does not tailor stays as it is."""
     linear, features = fitted.policy.scores[0], training.features
-    if not isinstance(linear, LinearScore) or not fitted.policy.tailors(features):
+    if not isinstance(linear, LinearScore) or not capped.policy.tailors(features):
         return fitted
     score, slopes = linear.evaluate(features), training.units.standardised_slopes(linear)
     owner = np.array([column.covariate for column in training.encoder.columns])
     # Bands are finest where they decide: among as many patients on each side of the threshold as there are.
-    n_below = int(np.sum(fitted.policy.choose(features) == 0))
+    n_below = int(np.sum(capped.policy.choose(features) == 0))
     reach = min(n_below, len(score) - n_below)
     deciding = np.argsort(score, kind="stable")[n_below - reach : n_below + reach]
     banded = []
     for covariate in np.unique(owner[slopes != 0]):
         spec = training.encoder.specs[covariate]
         values = features.column(spec.name)
-        cuts = _round_cuts(values, deciding) if spec.levels is None else np.arange(1.0, len(spec.levels))
+        cuts = (
+            round_cuts(values, _BANDS, values[deciding])
+            if spec.levels is None
+            else np.arange(1.0, len(spec.levels))
+        )
         band = np.searchsorted(cuts, values, side="right")
         part, counts = (
             training.z @ (slopes * (owner == covariate)),
@@ -52,24 +54,4 @@ def points_card(fitted: Fitted, training: TrainingSet, rationed: Population) -> 
     card = CardScore(arm=linear.arm, intercept=0, items=[item for item in items if any(item.points)])
     total = card.evaluate(features)
     threshold = math.floor(np.clip(best_threshold(total, score), -1, total.max())) + 1
-    # A rounded cut may pass the cap by a sampling error. Mending that would give up a whole band.
-    total, cap = card.evaluate(rationed.features), training.settings.max_share
-    while np.average(total >= threshold, weights=rationed.weights) > cap + math.sqrt(
-        cap * (1 - cap) / len(total)
-    ):
-        threshold += 1
     return Fitted(training.policy([card]).raised([threshold - 0.5]))
-
-
-def _round_cuts(values: Floats, deciding: Ints) -> Floats:
-    distinct = np.unique(values)
-    if len(distinct) <= _BANDS:
-        return inner_cuts(distinct[1:], values)
-    quantiles = np.unique(np.quantile(values[deciding], np.arange(1, _BANDS) / _BANDS, method="higher"))
-    # Each is rounded by its distance from its neighbours, as a skewed covariate crowds its low cuts.
-    gaps = np.diff(quantiles, prepend=-np.inf, append=np.inf)
-    room = np.minimum(np.minimum(gaps[:-1], gaps[1:]), np.ptp(values) / _BANDS)
-    digits = 1 - np.floor(np.log10(4 * room)).astype(int)
-    cuts = np.unique([cut.round(own) + 0.0 for cut, own in zip(quantiles, digits, strict=True)])
-    cuts = inner_cuts(cuts, values)
-    return cuts if len(cuts) else inner_cuts(distinct[1:2], values)

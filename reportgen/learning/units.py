@@ -30,8 +30,12 @@ class OriginalUnits:
         for index in self._usable:
             spec, fill = self.encoder.specs[index], float(self.encoder.fill[index])
             if spec.levels is None:
-                low, high = coarse_range(self.patients.values[:, index]) or (None, None)
-                covariates.append(RuleCovariate(**dict(spec), fill=fill, low=low, high=high))
+                values = self.patients.values[:, index]
+                low, high = coarse_range(values) or (None, None)
+                is_flag = bool(((values == 0) | (values == 1) | np.isnan(values)).all())
+                covariates.append(
+                    RuleCovariate(**dict(spec), fill=fill, low=low, high=high, zero_or_one=is_flag)
+                )
             else:
                 covariates.append(RuleCovariate(**dict(spec), fill=spec.levels[int(fill)]))
         return covariates

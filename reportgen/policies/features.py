@@ -16,6 +16,8 @@ class RuleCovariate(CovariateSpec):
     low: float | None = None
     high: float | None = None
     """`low` to `high` encloses a numeric covariate's values in the trial. Since format 2 they are round numbers."""
+    zero_or_one: bool = False
+    """Whether a numeric covariate took no other value, and so reads as no or yes."""
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,10 @@ class LinearForm(Contract):
             name for name, entry in entries if (any(entry.values()) if isinstance(entry, dict) else entry)
         }
 
+    def only(self, names: set[str]) -> Self:
+        kept = {name: entry for name, entry in self.coefficients.items() if name in names}
+        return self.model_copy(update={"coefficients": kept})
+
     def faults(self, covariates: Sequence[RuleCovariate]) -> Iterator[str]:
         if set(self.coefficients) != {covariate.name for covariate in covariates}:
             yield "The coefficients must name exactly the rule's covariates."
@@ -71,10 +75,6 @@ class LinearScore(LinearForm, Score):
 
     def uses(self) -> set[str]:
         return super().uses().union(*(wave.angle.uses() for wave in self.waves))
-
-    def only(self, names: set[str]) -> Self:
-        kept = {name: entry for name, entry in self.coefficients.items() if name in names}
-        return self.model_copy(update={"coefficients": kept})
 
     def faults(self, covariates: Sequence[RuleCovariate]) -> Iterator[str]:
         yield from super().faults(covariates)

@@ -29,14 +29,14 @@ def tickets(features: Features) -> Floats:
     hashes = np.zeros(len(features), np.uint64)
     for covariate in features.covariates:
         bits = (features.column(covariate.name) + 0.0).astype(np.float32).view(np.uint32).astype(np.uint64)
-        hashes += _mixed(bits + np.uint64(crc32(covariate.name.encode()) << 32))
+        hashes += mixed(bits + np.uint64(crc32(covariate.name.encode()) << 32))
     order = np.argsort(hashes, kind="stable")
     turn = np.empty(len(order))
     turn[order] = np.arange(len(order)) - np.searchsorted(hashes[order], hashes[order])
-    return np.asarray((_mixed(hashes) / 2.0**64 + turn * _GOLDEN) % 1)
+    return np.asarray((mixed(hashes) / 2.0**64 + turn * _GOLDEN) % 1)
 
 
-def _mixed(bits: np.ndarray) -> np.ndarray:
+def mixed(bits: np.ndarray) -> np.ndarray:
     """SplitMix64's finaliser."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

@@ -6,14 +6,18 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Bools, Floats, Ints
 from reportgen.contracts.base import FORMAT, Contract, FormatVersion
 from reportgen.contracts.cohort import Covariates
 from reportgen.contracts.forms import repeated
+from reportgen.policies.boolean import BooleanScore
 from reportgen.policies.card import CardScore
+from reportgen.policies.conditions import ConditionScore
 from reportgen.policies.features import Features, RuleCovariate
 from reportgen.policies.linear import LinearScore
 from reportgen.policies.lottery import Lottery, tickets
+from reportgen.policies.origin import Origin
+from reportgen.policies.tree import TreeScore
 
 
 def _linear_unless_stated(score: Any) -> Any:
@@ -22,7 +26,9 @@ def _linear_unless_stated(score: Any) -> Any:
 
 
 AnyScore = Annotated[
-    LinearScore | CardScore, Field(discriminator="kind"), BeforeValidator(_linear_unless_stated)
+    LinearScore | CardScore | TreeScore | BooleanScore | ConditionScore,
+    Field(discriminator="kind"),
+    BeforeValidator(_linear_unless_stated),
 ]
 
 
@@ -57,6 +63,9 @@ class Policy(Contract):
                 self.lottery.entrants(scores[:, 1]), tickets(features) < self.lottery.chance, arms
             )
         return arms
+
+    def undecided(self, features: Features) -> Bools:
+        return np.asarray(np.any([score.undecided(features) for score in self.scores], axis=0))
 
     def tailors(self, features: Features) -> bool:
         """Whether these patients' covariates, and not only lots, send them to different arms."""
@@ -116,3 +125,10 @@ class SavedRule(Policy):
 
     format: FormatVersion = FORMAT
     name: str
+    origin: Origin | None = None
+    """Null for conditions, which were fitted to nothing, and for a rule of format 1."""
+
+    def faults(self) -> Iterator[str]:
+        yield from super().faults()
+        if self.origin:
+            yield from self.origin.faults(len(self.arms))

@@ -4,7 +4,9 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Self
 
-from reportgen.arrays import Floats
+import numpy as np
+
+from reportgen.arrays import Bools, Floats
 from reportgen.contracts.base import Contract
 from reportgen.policies.features import Features, RuleCovariate
 
@@ -19,6 +21,10 @@ class Score(Contract):
     @abstractmethod
     def evaluate(self, features: Features) -> Floats:
         """(n,) with the intercept."""
+
+    def undecided(self, features: Features) -> Bools:
+        """(n,) the patients for whom a gap leaves the score open. Most kinds fill their gaps in."""
+        return np.zeros(len(features), bool)
 
     @abstractmethod
     def uses(self) -> set[str]:

@@ -26,6 +26,7 @@ def analysis_settings(study: Study) -> dict[str, JsonValue]:
     exclude: dict[str, Any] = {
         "data": {"file", "subjects", "outcomes"},
         "target": {"file"},
+        "rules": {"stated": {"__all__": {"file"}}},
         "outcome": {"horizon_as_typed"},
         "secondary": {"__all__": {"file", "horizon_as_typed"}},
     }

@@ -64,6 +64,9 @@ def _map_paths(study: Study, change: Callable[[str], str]) -> Study:
             "data": study.data and mapped(study.data, "file", "subjects", "outcomes"),
             "target": study.target and mapped(study.target, "file"),
             "secondary": {name: mapped(endpoint, "file") for name, endpoint in study.secondary.items()},
+            "rules": study.rules.model_copy(
+                update={"stated": {name: mapped(rule, "file") for name, rule in study.rules.stated.items()}}
+            ),
             "report": mapped(study.report, "templates"),
             "output": Study.model_fields["output"].default,
         }
