@@ -45,11 +45,13 @@ def points_card(fitted: Fitted, capped: Fitted, training: TrainingSet) -> Fitted
         # A level that no training patient has is scored as the rule scores it: like the commonest.
         means = np.bincount(band, part, len(counts)) / np.maximum(counts, 1)
         means = np.where(counts > 0, means, means[np.argmax(counts)])
-        banded.append((spec.name, cuts, means - means.min()))
-    unit = max(means.max() for *_, means in banded) / _MOST_POINTS or 1.0
+        banded.append((spec.name, cuts, means - means[np.argmax(counts)]))
+    unit = max(np.ptp(means) for *_, means in banded) / _MOST_POINTS or 1.0
+    # Rounded about the commonest band, so that the card is the same whichever arm is control.
+    rounded = [(name, cuts, np.rint(means / unit)) for name, cuts, means in banded]
     items = [
-        Bands(covariate=name, cuts=cuts.tolist(), points=np.rint(means / unit).tolist())
-        for name, cuts, means in banded
+        Bands(covariate=name, cuts=cuts.tolist(), points=(points - points.min()).tolist())
+        for name, cuts, points in rounded
     ]
     card = CardScore(arm=linear.arm, intercept=0, items=[item for item in items if any(item.points)])
     total = card.evaluate(features)
