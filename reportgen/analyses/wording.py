@@ -144,19 +144,21 @@ def card_of(policy: Policy, score: CardScore) -> Card:
 
 
 def _card_item(item: Bands, covariate: RuleCovariate) -> CardItem:
-    """Neighbouring bands with the same points make one line."""
+    """Neighbouring ranges with the same points make one line."""
     names, bands = covariate.levels or _codes(covariate), []
-    for points, run in groupby(range(len(item.points)), item.points.__getitem__):
-        own = list(run)
-        if names and len(names) == len(item.points):
-            label = " or ".join(names[band] for band in own)
-        elif own[0] == 0:
-            label = f"<{_number(item.cuts[own[-1]])}" if own[-1] < len(item.cuts) else "Any"
-        elif own[-1] == len(item.cuts):
-            label = f"≥{_number(item.cuts[own[0] - 1])}"
-        else:
-            label = f"{_number(item.cuts[own[0] - 1])} to <{_number(item.cuts[own[-1]])}"
-        bands.append(CardBand(label=label, points=points))
+    if names and len(names) == len(item.points):
+        bands = [CardBand(label=name, points=points) for name, points in zip(names, item.points, strict=True)]
+    else:
+        for points, run in groupby(range(len(item.points)), item.points.__getitem__):
+            own = list(run)
+            ends = [None, *item.cuts, None]
+            bands.append(CardBand(label=_range(ends[own[0]], ends[own[-1] + 1]), points=points))
     return CardItem(
         label=f"{covariate.label} ({covariate.unit})" if covariate.unit else covariate.label, bands=bands
     )
+
+
+def _range(start: float | None, end: float | None) -> str:
+    if start is None:
+        return "Any" if end is None else f"<{_number(end)}"
+    return f"≥{_number(start)}" if end is None else f"{_number(start)} to <{_number(end)}"

@@ -25,7 +25,6 @@ from reportgen.intake.leaks import leak_in
 from reportgen.intake.other_patients import Conformed, patients_to_score
 from reportgen.intake.table import Table
 from reportgen.intake.wording import all_together, counted, listed, shown
-from reportgen.learning.units import OriginalUnits
 from reportgen.policies.conditions import ConditionScore
 from reportgen.policies.features import Features, RuleCovariate
 from reportgen.policies.policy import SavedRule
@@ -77,8 +76,10 @@ def _conditions(name: str, treat_if: Filter, baseline: Covariates, arms: tuple[s
         raise StudyError(f"{at}: there is no {listed(unknown)} among {listed(baseline.names, 20)}.")
     patients = baseline.only(columns_of(treat_if))
     covariates = {
-        covariate.name: _as_stated(covariate, labels_of(treat_if, covariate.name))
-        for covariate in OriginalUnits(Encoder.learn(patients), patients, frozenset()).covariates
+        spec.name: _as_stated(RuleCovariate.of(spec, fill, values), labels_of(treat_if, spec.name))
+        for spec, fill, values in zip(
+            patients.specs, Encoder.learn(patients).fill, patients.values.T, strict=True
+        )
     }
     exact: list[AllOf] = [
         {column: _exact(covariates[column], condition, at) for column, condition in all_of.items()}

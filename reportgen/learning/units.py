@@ -7,7 +7,6 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.contracts.cohort import Covariates
-from reportgen.contracts.privacy import coarse_range
 from reportgen.encoding import Encoder
 from reportgen.policies.features import Features, RuleCovariate
 from reportgen.policies.linear import LinearForm, LinearScore
@@ -26,19 +25,8 @@ class OriginalUnits:
     @cached_property
     def covariates(self) -> list[RuleCovariate]:
         """Those that a rule may use."""
-        covariates = []
-        for index in self._usable:
-            spec, fill = self.encoder.specs[index], float(self.encoder.fill[index])
-            if spec.levels is None:
-                values = self.patients.values[:, index]
-                low, high = coarse_range(values) or (None, None)
-                is_flag = bool(((values == 0) | (values == 1) | np.isnan(values)).all())
-                covariates.append(
-                    RuleCovariate(**dict(spec), fill=fill, low=low, high=high, zero_or_one=is_flag)
-                )
-            else:
-                covariates.append(RuleCovariate(**dict(spec), fill=spec.levels[int(fill)]))
-        return covariates
+        values, encoder = self.patients.values, self.encoder
+        return [RuleCovariate.of(encoder.specs[i], encoder.fill[i], values[:, i]) for i in self._usable]
 
     def features(self, values: Floats) -> Features:
         """From values laid out as the study's covariates are."""

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.contracts.cohort import CovariateSpec
+from reportgen.contracts.privacy import coarse_range
 
 
 class RuleCovariate(CovariateSpec):
@@ -18,6 +20,15 @@ class RuleCovariate(CovariateSpec):
     """`low` to `high` encloses a numeric covariate's values in the trial. Since format 2 they are round numbers."""
     zero_or_one: bool = False
     """Whether a numeric covariate took no other value, and so reads as no or yes."""
+
+    @classmethod
+    def of(cls, spec: CovariateSpec, fill: float, values: Floats) -> Self:
+        """`fill` and `values` are as in `Covariates`."""
+        if spec.levels is not None:
+            return cls(**dict(spec), fill=spec.levels[int(fill)])
+        low, high = coarse_range(values) or (None, None)
+        is_flag = bool(((values == 0) | (values == 1) | np.isnan(values)).all())
+        return cls(**dict(spec), fill=float(fill), low=low, high=high, zero_or_one=is_flag)
 
 
 @dataclass(frozen=True)
