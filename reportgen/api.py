@@ -5,7 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
-from reportgen import intake
+from reportgen import intake, report
+from reportgen.aside import ahead
 from reportgen.contracts.study import Study
 from reportgen.contracts.study_report import Format
 from reportgen.errors import StudyError
@@ -84,7 +85,6 @@ def run(
     from reportgen.contracts.manifest import DATA_SHRANK
     from reportgen.publish.files import hash_file
     from reportgen.publish.folder import OutputFolder
-    from reportgen.publish.job import publish
 
     allowed, codes = [allow] if isinstance(allow, str) else allow, (*get_args(CautionCode), DATA_SHRANK)
     if unknown := [code for code in allowed if code not in codes]:
@@ -97,6 +97,9 @@ def run(
         if output is not None:
             OutputFolder(Path(output)).record_refusal(error)
         raise
+    ahead(report.require_formats, study)
+    from reportgen.publish.job import publish  # only now, so that the two processes import at once
+
     folder = OutputFolder(study.locate(study.output) if output is None else Path(output))
     digest = hash_file(file) if file and file.is_file() else None
     return publish(

@@ -1,6 +1,7 @@
 """Arguments in, exit status out."""
 
 import argparse
+import atexit
 import gc
 import io
 import logging
@@ -10,6 +11,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import FrameType
 
@@ -29,6 +31,8 @@ exit status:
 To begin: reportgen init trial.csv"""
 
 BROKEN_PIPE = 141  # as a shell reports SIGPIPE
+
+_final_status: int | None = None
 
 
 class Terminated(KeyboardInterrupt):
@@ -135,7 +139,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     console = Console(quiet=arguments.quiet, as_json=arguments.json)
     try:
         provide_caches()
-        status: int = arguments.action(arguments, console)
+        with ExitStack() as stack:
+            if argv is None and arguments.action is commands.run and _has_second_core(arguments.jobs):
+                from reportgen.aside import second_process
+
+                stack.enter_context(second_process(_tune_interpreter))
+            status: int = arguments.action(arguments, console)
     except ReportgenError as error:
         status = console.fail(error.status, str(error))
     except BrokenPipeError:
@@ -147,8 +156,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         console.warn(traceback.format_exc().rstrip())
         status = console.fail(1, f"An internal fault in reportgen {__version__} ({type(error).__name__}).")
     if argv is None:
-        _leave_process()
+        _leave_process(status)
     return status
+
+
+def _has_second_core(jobs: int | None) -> bool:
+    return min(jobs or 2, os.process_cpu_count() or 1) > 1
 
 
 def _terminate(number: int, frame: FrameType | None) -> None:
@@ -161,6 +174,13 @@ def _take_over_process() -> None:
         signal.signal(signal.SIGBREAK, _terminate)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Sums are held to one thread, but OpenBLAS would start one a core as it loads, and keep them spinning.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    atexit.register(_skip_teardown)  # first, so that it runs after the libraries' own handlers
+    _tune_interpreter()
+
+
+def _tune_interpreter() -> None:
     # What a user must know is a caution. PYTHONWARNINGS=default brings the libraries' own words back.
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
@@ -168,13 +188,19 @@ def _take_over_process() -> None:
         logging.disable(logging.CRITICAL)
     # Imports make hundreds of thousands of lasting objects, which the collector would walk again and again.
     gc.set_threshold(50_000, 20, 20)
+    # Where hypothesis is installed, pandera imports it and pytest, to make up test data. This says that it is not.
+    sys.modules.setdefault("hypothesis", None)  # type: ignore[arg-type]
 
 
-def _leave_process() -> None:
-    gc.freeze()
+def _skip_teardown() -> None:
+    """Freeing every module's objects, one by one, would take a twentieth of a small run."""
+    if _final_status is not None:
+        os._exit(_final_status)
+
+
+def _leave_process(status: int) -> None:
+    global _final_status
+    _final_status = status
     for stream in filter(None, (sys.stdout, sys.stderr)):
-        try:
+        with suppress(OSError):
             stream.flush()
-        except OSError:
-            # Python flushes once more as it exits, and would replace our status with its own.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

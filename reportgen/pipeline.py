@@ -32,6 +32,7 @@ from reportgen.analyses.target import (
 from reportgen.analyses.values import single_arms, unrobust
 from reportgen.analyses.variants import unrobust_methods
 from reportgen.analyses.verdict import advise, leads_every_arm, reach_verdict
+from reportgen.aside import ahead, load
 from reportgen.contracts.catalogue import catalogue
 from reportgen.contracts.cohort import Cohort
 from reportgen.contracts.results import Results
@@ -86,6 +87,8 @@ def fit_rules(cohort: Cohort, study: Study, execution: Execution = _EVERY_CORE) 
 def analyse(loaded: Loaded, study: Study, execution: Execution = _EVERY_CORE) -> Analysis:
     cautions = [*loaded.cautions, *require_estimable(loaded.cohort, study)]
     timings: dict[str, float] = {}
+    if study.outcome.type == "survival":
+        ahead(load, "lifelines")
     with execution.limits(), _solved():
         with _timed("fitting", timings):
             trial, order = prepare(loaded.cohort, study)

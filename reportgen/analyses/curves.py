@@ -7,10 +7,12 @@ import numpy as np
 
 from reportgen.analyses.weighted import WeightedPatients
 from reportgen.arrays import Bools, Floats
+from reportgen.aside import aside
 from reportgen.contracts.base import Estimate
 from reportgen.contracts.cohort import Cohort
 from reportgen.contracts.descriptives import Curve
 from reportgen.numerics.incidence import Incidence
+from reportgen.numerics.life_tables import kaplan_meier_rows
 from reportgen.outcomes.survival import event_flags
 
 _MOST_STEPS = 150
@@ -25,11 +27,7 @@ class SurvivalTable:
 
     @classmethod
     def kaplan_meier(cls, time: Floats, event: Bools) -> Self:
-        from lifelines import KaplanMeierFitter
-
-        with np.errstate(all="ignore"):
-            fitted = KaplanMeierFitter().fit(time, event)
-        return cls(np.column_stack([fitted.timeline, fitted.survival_function_, fitted.confidence_interval_]))
+        return cls(aside(kaplan_meier_rows, time, event))
 
     @classmethod
     def of(cls, patients: WeightedPatients, exact_at: list[float]) -> Self:

@@ -17,11 +17,13 @@ from reportgen.analyses.ratios import (
 from reportgen.analyses.samples import describe_arms
 from reportgen.analyses.verdict import leads_every_arm
 from reportgen.analyses.weighted import WeightedPatients, censoring_is_modelled
+from reportgen.aside import aside
 from reportgen.contracts.base import Estimate
 from reportgen.contracts.descriptives import Adjustment, Contrast, Landmark, Overall, Sample
 from reportgen.numerics.gray import gray_p_value
 from reportgen.numerics.incidence import Incidence
 from reportgen.numerics.intervals import normal_estimate, upper_tail, within
+from reportgen.numerics.life_tables import log_rank_p_value
 from reportgen.outcomes import Binary, Survival
 from reportgen.outcomes.survival import event_flags, exits
 from reportgen.trial import Trial
@@ -81,14 +83,12 @@ def _adjustments(trial: Trial) -> list[Adjustment]:
 
 
 def _over_all_follow_up(crude: WeightedPatients) -> dict[str, Any]:
-    from lifelines.statistics import multivariate_logrank_test
-
     cohort, event = crude.cohort, event_flags(crude.cohort)
     found: dict[str, Any] = {
         "median_follow_up": SurvivalTable.kaplan_meier(cohort.response, ~exits(cohort)).median()
     }
     if cohort.cluster is None and event.any():
-        found["log_rank_p"] = float(multivariate_logrank_test(cohort.response, cohort.arm, event).p_value)
+        found["log_rank_p"] = aside(log_rank_p_value, cohort.response, event, cohort.arm)
         if cohort.competing is not None:
             found["gray_p"] = gray_p_value(cohort.response, event, cohort.competing, cohort.arm)
     return found

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from reportgen import intake, pipeline, report
+from reportgen.aside import aside
 from reportgen.contracts.manifest import Manifest, Rendering
 from reportgen.contracts.results import Results
 from reportgen.contracts.study import Study
@@ -58,13 +59,14 @@ def publish(
         # A folder is made only for a study that has passed its checks.
         if in_use := folder.is_ours:
             stack.enter_context(folder.attempt())
-        report.require_formats(study)
         execution.progress("Reading the data", 0, 1)
         started = time.perf_counter()
         loaded = intake.load_cohort(study, data)
         timings = {"intake": time.perf_counter() - started}
         require_estimable(loaded.cohort, study)
-        report.require_fonts(study, loaded.checks, [*loaded.cohort.arm_labels, *loaded.cohort.group_labels])
+        labels = [*loaded.cohort.arm_labels, *loaded.cohort.group_labels]
+        aside(report.require_formats, study)
+        aside(report.require_fonts, study, loaded.checks, labels)
         with writing(folder.path):
             folder.latest.require_ours()
         if not in_use:
@@ -113,7 +115,7 @@ def _publish_locked(
             from reportgen.report.spreadsheet import write_csv
 
             write_csv(site / PATIENT_LEVEL, patient_level)
-        timings |= report.render(results, site, templates=templates)
+        timings |= aside(report.render, results, site, templates=templates)
         manifest = Manifest(
             created=now(),
             action="rendered" if fitted.source else "fitted",
