@@ -1,0 +1,28 @@
+"""The most that any linear rule in the covariates could gain over not tailoring.
+
+The upper confidence limit of the best rule's gain holds that gain, so the highest limit of any rule does too. No
+model of the benefit is needed, only a search that finds a rule which looks at least as good as the best.
+"""
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.contracts.base import Estimate
+from reportgen.evaluation import Evaluator, Recommendations
+from reportgen.numerics.rule_search import RuleSearch
+from reportgen.trial import Trial
+
+
+def ceiling(trial: Trial) -> Estimate:
+    """Only `upper`, or the reason why there is none."""
+    return highest_limit(trial.evaluator, trial.training.encoder.transform(trial.cohort.covariates.values))
+
+
+def highest_limit(evaluator: Evaluator, z: Floats) -> Estimate:
+    if evaluator.obstacle:
+        return Estimate(reason=evaluator.obstacle)
+    if not z.shape[1]:
+        return Estimate(reason="No covariate varies between the patients.")
+    search = RuleSearch(z, evaluator.net, evaluator.sampling.shares, evaluator.comparators, evaluator.max_share)
+    gains = [evaluator.gain(Recommendations(arms[None], False, 1.0)) for arms in search.rules()]
+    return Estimate(upper=max(0.0, *(gain.upper or 0.0 for gain in gains)))
