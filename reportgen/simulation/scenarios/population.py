@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.arrays import Floats, Ints
 from reportgen.contracts.cohort import Covariates
 from reportgen.contracts.study import Target
-from reportgen.simulation.scenarios.best_linear import LinearRule, best_linear_rule
+from reportgen.simulation.scenarios.best_linear import LinearRule, best_linear_rule, design_matrix
 from reportgen.simulation.scenarios.laws import own
 
 
@@ -64,6 +64,22 @@ class Population:
 
     def best_linear_rule(self) -> LinearRule:
         return best_linear_rule(self.covariates, self.losses)
+
+    def best_linear_gain(self, min_benefit: float = 0.0, max_share: float = 1.0) -> float:
+        """The same as `attainable_gain`, for the best linear rule that a numerical search finds."""
+        if not self.attainable_gain(min_benefit, max_share):
+            return 0.0
+        net = self.direction * (self.means - self.means[:, :1])
+        net[:, 1:] -= min_benefit
+        # Under a cap, a patient is worth treating only for more than those at its edge would gain.
+        price = max(0.0, float(np.quantile(net[:, 1], 1 - max_share))) if max_share < 1 else 0.0
+        priced = net - price * (np.arange(net.shape[1]) > 0)
+        rule = best_linear_rule(self.covariates, priced.max(axis=1, keepdims=True) - priced)
+        attained = own(net, rule.recommend(self.covariates)).mean()
+        if max_share < 1:
+            order = np.argsort(design_matrix(self.covariates) @ (rule.slopes @ [1, -1]), kind="stable")
+            attained = np.cumsum(net[order[: int(max_share * len(self))], 1]).max(initial=0) / len(self)
+        return max(0.0, float(attained - max_share * net.mean(axis=0).max()))
 
     def best_linear_regret(self) -> float | None:
         """The least regret that a numerical search over linear rules finds on these patients."""
