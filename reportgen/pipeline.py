@@ -12,7 +12,11 @@ from reportgen.analyses.competing import competing_trial, describe_competing, ne
 from reportgen.analyses.design import describe_design
 from reportgen.analyses.diagnostics import diagnose, raise_cautions
 from reportgen.analyses.groups import evaluate_groups
-from reportgen.analyses.heterogeneity import describe_heterogeneity, heterogeneity_test, ranking_methods
+from reportgen.analyses.heterogeneity import describe_heterogeneity, ranking_methods
+from reportgen.analyses.modifiers import find_modifiers
+from reportgen.analyses.prespecified import prespecified_subgroups
+from reportgen.analyses.risk_groups import risk_groups
+from reportgen.analyses.secondary import describe_secondary, describe_utility
 from reportgen.analyses.origin import origins, stated_cautions
 from reportgen.analyses.out_of_fold import out_of_fold
 from reportgen.analyses.overall import crude_arms, overall_effect
@@ -35,6 +39,7 @@ from reportgen.analyses.verdict import advise, leads_every_arm, reach_verdict
 from reportgen.aside import ahead, load
 from reportgen.contracts.catalogue import catalogue
 from reportgen.contracts.cohort import Cohort
+from reportgen.contracts.findings import Advice
 from reportgen.contracts.results import Results
 from reportgen.contracts.study import Study
 from reportgen.errors import NotEstimableError
@@ -154,7 +159,7 @@ def _results(
     cautions = [*loaded.cautions, *raise_cautions(trial, asked, fits, diagnostics, design)]
     cautions += stated_cautions(trial, validation.fixed)
 
-    groups = competing = net = target = for_target = None
+    groups = competing = other = net = target = for_target = None
     if study.groups:
         groups, group_cautions = evaluate_groups(trial, execution)
         cautions += group_cautions
@@ -167,8 +172,17 @@ def _results(
         target = describe_target(trial, population, for_target, joint_terms, validation)
         cautions += [*target_gaps(loaded.cohort.target), *target_cautions(trial, population, for_target)]
     advice = advise(trial, primary, net, for_target)
+    heterogeneity_test, modifiers = find_modifiers(trial)
     if net and not leads_every_arm(net, trial.evaluator.leading_arm):
         overall = overall.model_copy(update={"supported_arm": None})
+
+    def advise_anew(reweighted: Trial) -> Advice:
+        return advise(
+            reweighted,
+            primary,
+            other and net_of_competing(reweighted, other),
+            population and in_target(reweighted, population)[0],
+        )
 
     return Results(
         versions=versions(),
@@ -180,6 +194,11 @@ def _results(
         baseline=baseline_table(trial.cohort),
         overall=overall,
         competing=competing,
+        secondary={
+            key: describe_secondary(trial, key, loaded.checks.secondary_labels[key], validation, advise_anew)
+            for key in study.secondary
+        },
+        utility=describe_utility(trial),
         verdict=reach_verdict(trial, primary),
         advice=advice,
         design=design,
@@ -188,8 +207,11 @@ def _results(
         unrobust=unrobust(trial, validation, primary),
         worked_patient=worked_patient(_as_saved(name, fits[name]), trial.cohort.arm_labels),
         out_of_fold=out_of_fold(trial, validation),
-        heterogeneity_test=heterogeneity_test(trial),
+        heterogeneity_test=heterogeneity_test,
         heterogeneity=describe_heterogeneity(trial, validation),
+        modifiers=modifiers,
+        risk_groups=risk_groups(trial, bool(overall.adjusted_for)),
+        subgroups=prespecified_subgroups(trial, bool(overall.adjusted_for)),
         sensitivity=analyse_sensitivity(trial, fits, primary, execution),
         diagnostics=diagnostics,
         shifted=study.validation.shift and shifted_validation(trial, study.validation.shift, execution),

@@ -8,7 +8,9 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.contracts.base import Estimate
+from reportgen.contracts.catalogue import catalogue
 from reportgen.evaluation import Evaluator, Recommendations
+from reportgen.learners import for_saving
 from reportgen.numerics.rule_search import RuleSearch
 from reportgen.trial import Trial
 
@@ -26,3 +28,13 @@ def highest_limit(evaluator: Evaluator, z: Floats) -> Estimate:
     search = RuleSearch(z, evaluator.net, evaluator.sampling.shares, evaluator.comparators, evaluator.max_share)
     gains = [evaluator.gain(Recommendations(arms[None], False, 1.0)) for arms in search.rules()]
     return Estimate(upper=max(0.0, *(gain.upper or 0.0 for gain in gains)))
+
+
+def is_under_ceiling(trial: Trial, name: str) -> bool:
+    """Whether the ceiling bounds this rule's gain. A frozen rule must be linear in the very terms searched."""
+    if stated := trial.cohort.stated.get(name):
+        encoder, rule = trial.training.encoder, stated.rule
+        searched = {(spec.name, spec.transform) for spec in (encoder.specs[c.covariate] for c in encoder.columns)}
+        used = {(own.name, own.transform) for own in rule.covariates if own.name in rule.uses()}
+        return rule.kind == "linear" and used <= searched
+    return catalogue()[name].linear and for_saving(name, trial.training).policy.kind == "linear"

@@ -1,4 +1,4 @@
-"""Does the benefit vary between patients? Held-out priorities against doubly robust scores."""
+"""The targeting curve, as a description: held-out priorities against doubly robust scores."""
 
 from functools import partial
 
@@ -7,13 +7,11 @@ import numpy as np
 from reportgen.analyses.subgroups import baseline_subgroups, benefit_among
 from reportgen.arrays import Floats
 from reportgen.contracts.base import Estimate
-from reportgen.contracts.findings import BandPoint, Heterogeneity, HeterogeneityTest
+from reportgen.contracts.findings import BandPoint, Heterogeneity
 from reportgen.evaluation import Evaluator
 from reportgen.learners import for_trial
 from reportgen.learning.training import Fitted, Method, TrainingSet
 from reportgen.numerics.regression import least_squares
-from reportgen.numerics.terms import Regression, dependence_p_value
-from reportgen.scores.assignment import baseline_columns
 from reportgen.splits import Split
 from reportgen.trial import Trial
 from reportgen.validation import CrossValidation, HeldOut
@@ -49,22 +47,6 @@ def _priorities(trial: Trial, held_out: HeldOut, split: Split) -> Floats:
 def _quantiles(scores: Floats, rng: np.random.Generator) -> Floats:
     tie_break = rng.random(len(scores))
     return np.column_stack([(np.argsort(np.lexsort([tie_break, own])) + 0.5) / len(own) for own in scores.T])
-
-
-def heterogeneity_test(trial: Trial) -> HeterogeneityTest:
-    method = "score tests of the doubly robust benefit against the covariates"
-    if trial.evaluator.obstacle:
-        return HeterogeneityTest(p_value=None, reason=trial.evaluator.obstacle, method=method)
-    cohort, weights = trial.cohort, trial.design.weights
-    columns = baseline_columns(cohort, set(cohort.covariates.names) - trial.design.set_aside)
-    p_values = [
-        dependence_p_value(
-            Regression(columns, benefit, False, np.zeros((len(cohort), 0)), weights, cohort.cluster),
-            np.flatnonzero(weights),
-        )
-        for benefit in trial.evaluator.scores.benefits.T
-    ]
-    return HeterogeneityTest(p_value=min(1.0, len(p_values) * min(p_values)), method=method)
 
 
 def describe_heterogeneity(trial: Trial, validation: CrossValidation) -> list[Heterogeneity]:

@@ -66,8 +66,10 @@ def _at_weight(
 ) -> AtWeight:
     if weight != trial.study.secondary[name].weight:
         trial = trial.with_weight(name, weight)
-    cohort, policy = trial.cohort, for_saving(trial.study.rules.primary, trial.training).policy
-    arms = policy.choose(policy.features(cohort.covariates))
+    cohort, arms = trial.cohort, primary.arms[0]
+    if primary.refitted:
+        policy = for_saving(trial.study.rules.primary, trial.training).policy
+        arms = policy.choose(policy.features(cohort.covariates))
     return AtWeight(
         weight=weight,
         advice=advise(trial),

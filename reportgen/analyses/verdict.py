@@ -1,5 +1,7 @@
 """Is tailoring better than every way of not tailoring? And what, then, does the evidence support?"""
 
+from reportgen.analyses.ceiling import ceiling, is_under_ceiling
+from reportgen.contracts.base import Estimate
 from reportgen.contracts.findings import Advice, Verdict, VerdictCode
 from reportgen.evaluation import Evaluator, Recommendations
 from reportgen.learners import for_saving
@@ -9,12 +11,16 @@ from reportgen.trial import Trial
 
 def reach_verdict(trial: Trial, primary: Recommendations) -> Verdict:
     study, gain = trial.study, trial.evaluator.gain(primary)
+    highest = ceiling(trial)
     code: VerdictCode = "inconclusive"
     if trial.evaluator.of(primary).obstacle:
         code = "not-estimable"
     elif gain.lower is not None and gain.lower > 0:
         code = "gain"
-    elif study.worthwhile_gain and gain.upper is not None and gain.upper < study.worthwhile_gain:
+    elif study.worthwhile_gain and (
+        _is_below(gain, study.worthwhile_gain)
+        or (_is_below(highest, study.worthwhile_gain) and is_under_ceiling(trial, study.rules.primary))
+    ):
         code = "no-worthwhile-gain"
     comparator = "the best single arm"
     if study.rules.max_share < 1:
@@ -31,7 +37,13 @@ def reach_verdict(trial: Trial, primary: Recommendations) -> Verdict:
         comparator=comparator,
         supported_horizon=trial.support.horizon,
         measure="least-lead",
+        ceiling=highest.upper,
+        ceiling_reason=highest.reason,
     )
+
+
+def _is_below(estimate: Estimate, limit: float) -> bool:
+    return estimate.upper is not None and estimate.upper < limit
 
 
 def leads_every_arm(evaluator: Evaluator, arm: int) -> bool:

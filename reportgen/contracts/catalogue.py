@@ -22,6 +22,8 @@ class Learner(Contract):
     outcomes: list[OutcomeType] = Field(default=["survival", "continuous", "binary"])
     several_arms: bool = True
     needs_groups: bool = False
+    linear: bool = True
+    """Whether it searches only among linear rules, so that the ceiling bounds its gain."""
     weighs_burden: bool = False
     """Whether it allows for `min_benefit` itself. If not, its scores are cut anew."""
     asks_only_for_used: bool = False

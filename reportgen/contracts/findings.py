@@ -114,6 +114,10 @@ class Verdict(Contract):
     """When the verdict is `not-estimable`, a horizon that would do."""
     measure: Literal["least-lead", "fold-favoured"] = "fold-favoured"
     """The gain is the least lead over the fixed arms. Format 1 took the arm that each training fold favoured."""
+    ceiling: float | None = None
+    """A one-sided 95% upper bound on what the best linear rule in the covariates could gain. Format 1 has none."""
+    ceiling_reason: str | None = None
+    """Why it is null."""
 
 
 class Advice(Contract):

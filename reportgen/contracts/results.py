@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from reportgen.contracts.base import FORMAT, Contract, FormatVersion
+from reportgen.contracts.benefit import Modifier, Partition, SecondaryResults, Utility
 from reportgen.contracts.cautions import Caution
 from reportgen.contracts.changes import Changes
 from reportgen.contracts.checks import DataChecks, Patients
@@ -46,6 +47,9 @@ class Results(Contract):
     baseline: list[BaselineRow]
     overall: Overall
     competing: CompetingEvent | None = None
+    secondary: dict[str, SecondaryResults] = Field(default_factory=dict)
+    utility: Utility | None = None
+    """Where an endpoint has a weight. Gains, leads, the verdict and the advice are then in the utility."""
     verdict: Verdict
     advice: Advice
     design: DesignResults | None = None
@@ -60,6 +64,11 @@ class Results(Contract):
     heterogeneity_test: HeterogeneityTest
     heterogeneity: list[Heterogeneity]
     """One for each arm but control."""
+    modifiers: list[Modifier] = Field(default_factory=list)
+    """Strongest first. The order is no finding unless `heterogeneity_test` is one."""
+    risk_groups: Partition | None = None
+    subgroups: list[Partition] = Field(default_factory=list)
+    """The prespecified ones."""
     sensitivity: SensitivityResults
     diagnostics: Diagnostics
     shifted: Shifted | None = None

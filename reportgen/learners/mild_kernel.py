@@ -15,7 +15,7 @@ from reportgen.learning.tuned import ONE_ARM, valued_threshold
 from reportgen.numerics.minimax import minimax_boundary
 from reportgen.policies.linear import FourierFeature
 
-ABOUT = {"label": "MiLD-kernel", "several_arms": False, "weighs_burden": True}
+ABOUT = {"label": "MiLD-kernel", "several_arms": False, "linear": False, "weighs_burden": True}
 
 _N_FEATURES = 200  # so that memory is linear in n, and the saved rule holds no patient
 _ROBUSTNESS = 0.001  # b; the linear rules' 0.1 would flatten the curves that this rule exists to find

@@ -7,6 +7,7 @@ from reportgen.learning.training import Fitted, TrainingSet
 ABOUT = {
     "label": "Points card",
     "several_arms": False,
+    "linear": False,
     "weighs_burden": True,
     "asks_only_for_used": True,
     "rounds": True,

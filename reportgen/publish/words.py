@@ -35,6 +35,9 @@ def run_in_words(published: Published) -> str:
         )
     if verdict.reason:
         lines.append(f"  {verdict.reason}")
+    if verdict.ceiling is not None:
+        most = f"{_number(verdict.ceiling, 3)} {_unit(results.study.outcome)}".strip()
+        lines.append(f"  The best linear rule could gain at most {most} (one-sided 95% bound).")
     if directory.is_relative_to(Path.cwd()):
         directory = directory.relative_to(Path.cwd())
     lines.append(f"{ACTIONS[published.action]} {directory}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.analyses.competing import competing_trial, net_of_competing
-from reportgen.analyses.heterogeneity import heterogeneity_test
+from reportgen.analyses.modifiers import find_modifiers
 from reportgen.analyses.overall import adjusted_difference
 from reportgen.analyses.population import in_target, target_population
 from reportgen.analyses.target import target_key, target_methods
@@ -58,7 +58,7 @@ def held_out_verdict(cohort: Cohort, study: Study) -> HeldOutVerdict:
         verdict=reach_verdict(trial, primary),
         advice=advise(trial, primary, net, for_target),
         difference=adjusted_difference(trial, 1),
-        heterogeneity_p=heterogeneity_test(trial).p_value,
+        heterogeneity_p=find_modifiers(trial, n_drawn=0)[0].p_value,
         target_value=for_target.value(validation.recommendations(target_key(trial, name)))
         if for_target
         else None,
