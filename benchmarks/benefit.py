@@ -50,7 +50,9 @@ def test_measures(trial, scenario, truth):
     if test.p_value is None:
         return {}
     found = {"rejects": test.p_value < 0.05, "names one": modifiers[0].adjusted_p_value < 0.05}
-    return found | ({"true one first": modifiers[0].covariate in scenario.modifiers} if scenario.modifiers else {})
+    return found | (
+        {"true one first": modifiers[0].covariate in scenario.modifiers} if scenario.modifiers else {}
+    )
 
 
 def targeting_measures(trial, scenario, truth):
@@ -60,8 +62,12 @@ def targeting_measures(trial, scenario, truth):
     average = scenario.direction * (means[1] - means[0])
     return {
         "area held": found.autoc.lower <= 0 <= found.autoc.upper,
-        "curve held": np.mean([point.estimate.lower <= 0 <= point.estimate.upper for point in found.toc[:-1]]),
-        "bands held": np.mean([band.estimate.lower <= average <= band.estimate.upper for band in found.by_quantile]),
+        "curve held": np.mean(
+            [point.estimate.lower <= 0 <= point.estimate.upper for point in found.toc[:-1]]
+        ),
+        "bands held": np.mean(
+            [band.estimate.lower <= average <= band.estimate.upper for band in found.by_quantile]
+        ),
     }
 
 

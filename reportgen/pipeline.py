@@ -14,15 +14,15 @@ from reportgen.analyses.diagnostics import diagnose, raise_cautions
 from reportgen.analyses.groups import evaluate_groups
 from reportgen.analyses.heterogeneity import describe_heterogeneity, ranking_methods
 from reportgen.analyses.modifiers import find_modifiers
-from reportgen.analyses.prespecified import prespecified_subgroups
-from reportgen.analyses.risk_groups import risk_groups
-from reportgen.analyses.secondary import describe_secondary, describe_utility
 from reportgen.analyses.origin import origins, stated_cautions
 from reportgen.analyses.out_of_fold import out_of_fold
 from reportgen.analyses.overall import crude_arms, overall_effect
 from reportgen.analyses.patient_level import patient_level
 from reportgen.analyses.population import in_target, target_population
+from reportgen.analyses.prespecified import prespecified_subgroups
+from reportgen.analyses.risk_groups import risk_groups
 from reportgen.analyses.rules import summarise_rules, worked_patient
+from reportgen.analyses.secondary import describe_secondary, describe_utility
 from reportgen.analyses.sensitivity import analyse_sensitivity, sensitivity_plan
 from reportgen.analyses.shifted import shifted_validation
 from reportgen.analyses.sparsity import CARD, SPARSE, describe_sparse, sparse_methods

@@ -4,8 +4,6 @@ The upper confidence limit of the best rule's gain holds that gain, so the highe
 model of the benefit is needed, only a search that finds a rule which looks at least as good as the best.
 """
 
-import numpy as np
-
 from reportgen.arrays import Floats
 from reportgen.contracts.base import Estimate
 from reportgen.contracts.catalogue import catalogue
@@ -25,7 +23,9 @@ def highest_limit(evaluator: Evaluator, z: Floats) -> Estimate:
         return Estimate(reason=evaluator.obstacle)
     if not z.shape[1]:
         return Estimate(reason="No covariate varies between the patients.")
-    search = RuleSearch(z, evaluator.net, evaluator.sampling.shares, evaluator.comparators, evaluator.max_share)
+    search = RuleSearch(
+        z, evaluator.net, evaluator.sampling.shares, evaluator.comparators, evaluator.max_share
+    )
     gains = [evaluator.gain(Recommendations(arms[None], False, 1.0)) for arms in search.rules()]
     return Estimate(upper=max(0.0, *(gain.upper or 0.0 for gain in gains)))
 
@@ -34,7 +34,9 @@ def is_under_ceiling(trial: Trial, name: str) -> bool:
     """Whether the ceiling bounds this rule's gain. A frozen rule must be linear in the very terms searched."""
     if stated := trial.cohort.stated.get(name):
         encoder, rule = trial.training.encoder, stated.rule
-        searched = {(spec.name, spec.transform) for spec in (encoder.specs[c.covariate] for c in encoder.columns)}
+        searched = {
+            (spec.name, spec.transform) for spec in (encoder.specs[c.covariate] for c in encoder.columns)
+        }
         used = {(own.name, own.transform) for own in rule.covariates if own.name in rule.uses()}
         return rule.kind == "linear" and used <= searched
     return catalogue()[name].linear and for_saving(name, trial.training).policy.kind == "linear"

@@ -108,7 +108,9 @@ class _Comparison:
             adjusted_ratio_p_value=adjusted,
         )
 
-    def _trend_in_benefit(self, effects: list[Effect], place: Floats, arm: int) -> tuple[Estimate, float | None]:
+    def _trend_in_benefit(
+        self, effects: list[Effect], place: Floats, arm: int
+    ) -> tuple[Estimate, float | None]:
         """The parts' benefits, regressed on their order. Parts that share clusters are not independent."""
         if lacking := [effect.benefit for effect in effects if not effect.benefit.se]:
             return Estimate(reason=lacking[0].reason), None
@@ -116,14 +118,21 @@ class _Comparison:
         benefit, sampling = evaluator.scores.benefits[:, arm - 1], evaluator.sampling
         values, errors = np.array([(effect.benefit.value, effect.benefit.se) for effect in effects]).T
         parts = [sampling.among((place == index) * self.standing_in) for index in range(len(effects))]
-        influences = np.array([part.shares * (benefit - own) for part, own in zip(parts, values, strict=True)])
+        influences = np.array(
+            [part.shares * (benefit - own) for part, own in zip(parts, values, strict=True)]
+        )
         totals = sampling.totals(influences)
         totals /= np.maximum(np.linalg.norm(totals, axis=1, keepdims=True), np.finfo(float).tiny)
         correlation = totals @ totals.T
         np.fill_diagonal(correlation, 1)
-        slope, se = float(slopes @ values), float(np.sqrt((slopes * errors) @ correlation @ (slopes * errors)))
+        slope, se = (
+            float(slopes @ values),
+            float(np.sqrt((slopes * errors) @ correlation @ (slopes * errors))),
+        )
         freedom = min(part.degrees_of_freedom(2) for part in parts)
-        return student_estimate(slope, se, freedom), float(2 * stdtr(freedom, -abs(slope) / se)) if se else None
+        return student_estimate(slope, se, freedom), float(
+            2 * stdtr(freedom, -abs(slope) / se)
+        ) if se else None
 
 
 def _without_covariates(patients: WeightedPatients) -> WeightedPatients:

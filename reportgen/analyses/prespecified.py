@@ -12,7 +12,8 @@ _SPREADS_TRIED = 1001
 
 def prespecified_subgroups(trial: Trial, adjusted: bool) -> list[Partition]:
     found = [
-        partition(trial, name, ["Yes", "No"], 1 - member, adjusted) for name, member in trial.cohort.subgroups.items()
+        partition(trial, name, ["Yes", "No"], 1 - member, adjusted)
+        for name, member in trial.cohort.subgroups.items()
     ]
     for contrast in range(trial.cohort.n_arms - 1):
         differences = [own.interactions[contrast].difference for own in found]

@@ -9,9 +9,11 @@ from reportgen.numerics.newton import UnsolvedError
 from reportgen.numerics.regression import folds_of
 from reportgen.trial import Trial
 
-_LABELS = ["Lowest risk", "Second quarter", "Third quarter", "Highest risk"]
+_LABELS = ["Lowest", "Second", "Third", "Highest"]
 _FOLDS = 5
-_PENALTY = 16.0  # a prior spread of 0.25 in the log hazard, log odds or residual SD, for one SD of a covariate
+_PENALTY = (
+    16.0  # a prior spread of 0.25 in the log hazard, log odds or residual SD, for one SD of a covariate
+)
 _EDGE = 3.0  # standard deviations, beyond which a value would decide its own slope
 _MOST_FITTED = 20_000
 
@@ -43,7 +45,9 @@ def risk_quantiles(trial: Trial) -> Floats:
         own = shuffled[fold[shuffled] == number]
         others = shuffled[(trial.design.usable & (fold != number))[shuffled]][:_MOST_FITTED]
         design = columns(others)
-        slopes = outcome.regress(design, outcome.working(cohort.take(others)), np.full(design.shape[1], _PENALTY))
+        slopes = outcome.regress(
+            design, outcome.working(cohort.take(others)), np.full(design.shape[1], _PENALTY)
+        )
         risk = -outcome.sign * columns(own) @ slopes / (np.linalg.norm(slopes) or 1)
         quantiles[own[np.argsort(risk.round(9), kind="stable")]] = (np.arange(len(own)) + 0.5) / len(own)
     return quantiles

@@ -38,7 +38,9 @@ def describe_secondary(
         return described.model_copy(update={"reason": reason})
     evaluator, primary = endpoint.outcome_evaluator, validation.recommendations(study.rules.primary)
     everyone = [Recommendations.everyone(arm, len(cohort)) for arm in range(cohort.n_arms)]
-    weights = [multiple * weight for multiple in _MULTIPLES] if weight and not trial.evaluator.obstacle else []
+    weights = (
+        [multiple * weight for multiple in _MULTIPLES] if weight and not trial.evaluator.obstacle else []
+    )
     found = {
         "overall": overall_effect(endpoint, described.arms),
         "reason": evaluator.obstacle,

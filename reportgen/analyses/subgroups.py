@@ -10,8 +10,8 @@ from reportgen.contracts.base import Estimate
 from reportgen.contracts.benefit import Band
 from reportgen.contracts.cohort import CovariateSpec
 from reportgen.contracts.findings import Subgroup
-from reportgen.contracts.privacy import two_values
 from reportgen.contracts.limits import LEAST_SHOWN
+from reportgen.contracts.privacy import two_values
 from reportgen.scores.gaps import gaps_differ_by_arm, recorded_weights
 from reportgen.trial import Trial
 

@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 
 from reportgen.arrays import Floats, Ints
 from reportgen.numerics.intervals import Z_95
-from reportgen.numerics.regression import least_squares, with_intercept
+from reportgen.numerics.regression import with_intercept
 
 _SHARPNESS = (2.0, 5.0, 12.0, 30.0, 80.0)  # of the smoothed boundary, per standard deviation of the score
 _SHARPEST = 4.0  # times the squared ratio of signal to noise in the slopes
@@ -83,7 +83,9 @@ class RuleSearch:
         white, whitener = self._tamed
         slopes = white.T @ self._centred_stakes
         noise = np.linalg.norm(self._centred_stakes) * np.sqrt(len(slopes))
-        return np.vstack([self._stakes.sum(axis=0), whitener @ slopes]), float(np.linalg.norm(slopes) / (noise or 1))
+        return np.vstack([self._stakes.sum(axis=0), whitener @ slopes]), float(
+            np.linalg.norm(slopes) / (noise or 1)
+        )
 
     def _bends(self, arm: int) -> Iterator[tuple[Floats, float]]:
         """The directions along which an arm's benefit curves most, which least squares cannot see (Li, 1992).
@@ -95,7 +97,9 @@ class RuleSearch:
         noise = 2 * np.linalg.norm(stakes) * np.sqrt(len(axes) + 1)
         for end in (0, -1):
             if abs(curvatures[end]) > noise:
-                yield from ((sign * whitener @ axes[:, end], abs(curvatures[end]) / noise) for sign in (1, -1))
+                yield from (
+                    (sign * whitener @ axes[:, end], abs(curvatures[end]) / noise) for sign in (1, -1)
+                )
 
     def _towards(self, arm: int, direction: Floats) -> Floats:
         """(1 + p, arms) scores that give `arm` beyond the best cut of a direction, and the leading arm short of it."""
@@ -124,7 +128,9 @@ class RuleSearch:
         if self.max_share == 1:
             return stakes
         ranks = np.argsort(np.argsort(scores[:, 0] - scores[:, 1], kind="stable")) / len(scores)
-        near = np.abs(ranks - self.max_share) <= max(min(self.max_share, 1 - self.max_share) / 2, 1 / len(ranks))
+        near = np.abs(ranks - self.max_share) <= max(
+            min(self.max_share, 1 - self.max_share) / 2, 1 / len(ranks)
+        )
         price = max((stakes[near, 1] - stakes[near, 0]).sum() / self.shares[near].sum(), 0)
         return np.asarray(stakes - np.outer(self.shares, [0, price]))
 
@@ -165,7 +171,7 @@ def _by_cut(above: Floats, below: Floats) -> Floats:
 
 
 def _ascend(x: Floats, stakes: Floats, start: Floats) -> Floats:
-    """Raise the value of the rule that picks an arm by softmax. The scores keep their spread, and so their sharpness."""
+    """Raise the value of the rule that picks an arm by softmax. The scores keep their spread, or sharpness."""
     covariance, by_arm = np.cov(x.T), np.ascontiguousarray(stakes.T)
     start = start - start.mean(axis=1, keepdims=True)
 

@@ -9,7 +9,9 @@ from scipy.special import chdtrc
 from reportgen.arrays import Floats
 
 _DRAWS = 4000
-_EXPECTED_SIGNAL = 0.85  # the share of a true modifier's squared statistic that is signal, as at z of about 2.6
+_EXPECTED_SIGNAL = (
+    0.85  # the share of a true modifier's squared statistic that is signal, as at z of about 2.6
+)
 _FOR_ONE = 0.8  # of the test's level, spent on the strongest covariate; the rest goes to all of them together
 
 

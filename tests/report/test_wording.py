@@ -51,7 +51,7 @@ def test_a_bound_just_above_zero_does_not_read_as_zero(page_one):
         (
             ("inconclusive", 0.01, -0.02, 0.04),
             {},
-            "more than 4.0 percentage points a patient. A smaller gain",
+            "more than 4.0 percentage points a patient. Even the best score",
         ),
         (("inconclusive", -0.05, -0.08, -0.02), {}, "did worse than not tailoring"),
         (("inconclusive", 0.0, None, None), {}, "hardly put to the test"),

@@ -98,7 +98,7 @@ def test_with_tied_arms_a_sparse_step_and_a_mean_shift_take_the_least_lead(tied)
 
 def test_a_rule_that_never_tailors_gains_nothing(untailored):
     verdict, rule = untailored.results.verdict, untailored.results.rules["mild-tuned"]
-    assert (verdict.code, verdict.gain) == ("inconclusive", 0)
+    assert (verdict.code, verdict.gain) == ("no-worthwhile-gain", 0)  # by the ceiling
     assert (rule.single_arm, rule.single_arm_folds, rule.shares, rule.changed_share) == ("new", 5, [0, 1], 0)
     leads = [arm.primary_lead.value for arm in untailored.results.single_arms]
     assert leads == exactly([np.diff(untailored.scores).mean(), 0])

@@ -40,6 +40,8 @@ class Item:
     """Short columns between the label and the plot, such as the number of patients."""
     after: Sequence[str] = ()
     """Columns after the estimate's own figures."""
+    tests: Sequence[str] = ()
+    """Beside the group's heading, in the columns from the estimate's own."""
     strong: bool = False
     shadow: Estimate | None = None
     """A second estimate, such as a shrunken one, drawn hollow."""
@@ -93,6 +95,8 @@ def draw(
         for index, (item, own) in enumerate(zip(part, _heights(part, labels), strict=True)):
             heading = _heading(part, index)
             drawing.write(0, top + 1, heading, weight="bold", zorder=2)
+            for x, test in zip(edges[n_before:], item.tests if heading else (), strict=False):
+                drawing.write(x, top + 1, [test], ha="right", color=MUTED)
             indent, weight = _INDENT * bool(item.group), "bold" if item.strong else "normal"
             lines = wrap(item.label, labels - indent, item.strong)
             middle = top + (own + LINE * len(heading)) / 2
@@ -158,7 +162,7 @@ def intervals(
 def _heading(items: Sequence[Item], index: int) -> list[str]:
     group = items[index].group
     opens = group and (index == 0 or items[index - 1].group != group)
-    return wrap(group, PAGE_WIDTH, bold=True) if opens else []
+    return wrap(group, PAGE_WIDTH / (2 if items[index].tests else 1), bold=True) if opens else []
 
 
 def _heights(items: Sequence[Item], labels: float) -> list[float]:
