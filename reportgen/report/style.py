@@ -170,6 +170,7 @@ def as_svg(figure: Figure) -> str:
         return tag[0] * (kept.pop() if tag[0] == "</g>" else kept[-1])
 
     svg = re.sub(r"<g\b[^>]*(?<!/)>|</g>", group, re.sub(r"<g\b[^>]*/>", "", svg))
+    svg = re.sub(r'<path d="[^"]*"', lambda path: re.sub(r"(\.\d\d)\d+", r"\1", path[0]), svg)
     svg = svg.replace(f"font-family: '{FAMILY}'", f"font-family: 'Report Sans', '{FAMILY}', sans-serif")
     return re.sub(r"\s*\n\s*", "\n", svg)
 
