@@ -35,6 +35,14 @@ def require_fonts(study: Study, checks: DataChecks, labels: Iterable[str]) -> No
         require_glyphs(text, Templates(overrides).stylesheet(STYLESHEET))
 
 
+def warm_up(study: Study) -> None:
+    """Does what of `render` needs no results, so that it can run beside the fitting: imports, templates and fonts."""
+    from reportgen.report import statistics, writing  # noqa: F401
+
+    writing.rehearse(study.report.formats)
+    study.model_dump()  # pydantic builds its serialisers on first use
+
+
 def render(results: Results, folder: Path, *, templates: Path | None = None) -> dict[str, float]:
     """Writes the documents, `figures/` and `statistics.csv` into `folder`. Returns seconds by stage.
 

@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 _TEXT = re.compile(r"<text ([^>]*)>([^<]*)</text>")
 _NUMBER = r"(-?[\d.]+(?:e-?\d+)?)"
+_ASCENT = 8.1  # points from the top of a label's line to its baseline, as print.css sets it
 
 
 def markdown(source: str) -> Markup:
@@ -33,11 +34,11 @@ def svg_url(svg: str) -> str:
 
 @dataclass(frozen=True)
 class Label:
-    """A line of a figure's text. Its anchor lies on its baseline, in points from the top left corner."""
+    """A line of a figure's text. Its anchor and its top are in points from the picture's top left corner."""
 
     text: str
     x: float
-    y: float
+    top: float
     angle: float
     anchor: str
     colour: str
@@ -62,7 +63,7 @@ def texts_of(svg: str) -> Iterator[Label]:
         yield Label(
             text=html.unescape(content),
             x=float(place[1]),
-            y=float(place[2]),
+            top=round(float(place[2]) - _ASCENT, 2),
             angle=float(angle[1]) if angle else 0.0,
             anchor=style.get("text-anchor", "start"),
             colour=style.get("fill", "#000"),

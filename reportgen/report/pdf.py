@@ -6,13 +6,13 @@ import unicodedata
 import zlib
 from contextlib import redirect_stdout
 from html import escape
-from pathlib import Path
 from typing import Any
 
 from reportgen.errors import StudyError
 
 _OPTIONS = {"pdf_variant": "pdf/a-2u", "full_fonts": True, "pdf_tags": True}
-_FONT_COMPRESSION = 1  # WeasyPrint's level 9 spends a fifth of the PDF's time on whole fonts, to save a tenth
+_COMPRESSION = 1  # WeasyPrint's level 9 takes several times as long, to save a tenth
+_PIXELS_PER_POINT = 96 / 72
 _INSTALL = {
     "darwin": "brew install pango   (and, if it is still not found, "
     "export DYLD_FALLBACK_LIBRARY_PATH=/opt/homebrew/lib)",
@@ -53,7 +53,22 @@ def lay_out(html: str) -> Any:
             return super().fetch(url, headers)
 
     fetcher = EmbeddedOnly(allowed_protocols={"data"})
-    return HTML(string=html, url_fetcher=fetcher).render(**_OPTIONS)
+    document = HTML(string=html, url_fetcher=fetcher).render(**_OPTIONS)
+    for page in document.pages:
+        _place_labels(page._page_box)
+    return document
+
+
+def _place_labels(box: Any) -> None:
+    """Moves a figure's labels from its corner to their places.
+
+    Placed by CSS, each would have a style of its own, and working those out is a fifth of the layout.
+    """
+    if box.element is not None and (place := box.element.get("data-at")):
+        box.translate(*(_PIXELS_PER_POINT * float(length) for length in place.split()))
+    elif box.element_tag not in ("p", "table"):
+        for child in getattr(box, "children", ()):
+            _place_labels(child)
 
 
 def require_glyphs(text: str, stylesheet: str) -> None:
@@ -81,22 +96,24 @@ def _script(character: str) -> str:
     return "Chinese characters" if script == "CJK" else script.title()
 
 
-def write_pdf(html: str, path: Path) -> None:
+def as_pdf(html: str) -> bytes:
     """PDF/A forbids the box that stands for a missing character, so a PDF with one does not claim to be PDF/A."""
     document = lay_out(html)
-    content = document.write_pdf(finisher=_finish, **_OPTIONS)
+    content: bytes = document.write_pdf(finisher=_finish, **_OPTIONS)
     if _boxes(document):
         content = lay_out(html).write_pdf(finisher=_finish, **_OPTIONS | {"pdf_variant": None})
-    path.write_bytes(content)
+    return content
 
 
 def _finish(_document: Any, pdf: Any) -> None:
     pdf.catalog["PageMode"] = "/UseOutlines"
+    # Left to itself, pydyf assembles and compresses each stream twice: once more for the file's identifier.
     for stream in pdf.objects:
-        if "Length1" in getattr(stream, "extra", ()):
-            stream.stream = [zlib.compress(b"".join(stream.stream), _FONT_COMPRESSION)]
-            stream.extra["Filter"] = "/FlateDecode"
+        if getattr(stream, "compress", False):
             stream.compress = False
+            content = stream.data.partition(b"\nstream\n")[2].removesuffix(b"\nendstream")
+            stream.stream = [zlib.compress(content, _COMPRESSION)]
+            stream.extra["Filter"] = "/FlateDecode"
 
 
 def _boxes(document: Any) -> list[str]:

@@ -14,8 +14,9 @@ import matplotlib
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
@@ -40,6 +41,7 @@ _SETTINGS: dict[Any, Any] = {
 _SETTINGS |= {
     "svg.fonttype": "none",
     "svg.hashsalt": "reportgen",
+    "path.simplify_threshold": 0.25,
     "font.family": FAMILY,
     "font.size": SIZE,
     "text.color": INK,
@@ -154,22 +156,32 @@ def styled() -> Iterator[None]:
         yield
 
 
+class _Renderer(RendererSVG):
+    """Writes no groups, whose names would clash in one page, and measures text from remembered widths."""
+
+    def open_group(self, s: str, gid: str | None = None) -> None:
+        pass
+
+    def close_group(self, s: str) -> None:
+        pass
+
+    def get_text_width_height_descent(
+        self, s: str, prop: FontProperties, ismath: Any
+    ) -> tuple[float, float, float]:
+        # No line is set lower than its font's height, which matplotlib reads for itself.
+        return text_width(s, prop.get_weight() == "bold"), 0.0, 0.0
+
+
 def as_svg(figure: Figure) -> str:
-    """Without the prologue, the stylesheet and named groups, so that several can sit in one page."""
+    """Without the prologue and the stylesheet, so that several can sit in one page."""
     out = io.StringIO()
     with styled():
         metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        FigureCanvasSVG(figure).print_svg(out, metadata=metadata)  # type: ignore[no-untyped-call]
+        renderer = _Renderer(*figure.bbox.size, out, metadata=metadata)  # type: ignore[no-untyped-call,call-arg]
+        figure.draw(renderer)
+        renderer.finalize()  # type: ignore[no-untyped-call]
     svg = out.getvalue()
     svg = re.sub(r"(?s)<defs>\s*<style.*?</defs>", "", svg[svg.index("<svg") :], count=1)
-    kept: list[bool] = []
-
-    def group(tag: re.Match[str]) -> str:
-        if tag[0] != "</g>":
-            kept.append("clip-path" in tag[0])
-        return tag[0] * (kept.pop() if tag[0] == "</g>" else kept[-1])
-
-    svg = re.sub(r"<g\b[^>]*(?<!/)>|</g>", group, re.sub(r"<g\b[^>]*/>", "", svg))
     svg = re.sub(r'<path d="[^"]*"', lambda path: re.sub(r"(\.\d\d)\d+", r"\1", path[0]), svg)
     svg = svg.replace(f"font-family: '{FAMILY}'", f"font-family: 'Report Sans', '{FAMILY}', sans-serif")
     return re.sub(r"\s*\n\s*", "\n", svg)

@@ -118,6 +118,12 @@ class Templates:
                     self._environment.get_template(name)
                     self._check_block_names(name)
 
+    def load(self) -> None:
+        """Compiles the built-in templates, unless the cache on disk has them."""
+        for name in self._built_in.list_templates():
+            if name.endswith(".j2"):
+                self._environment.get_template(name)
+
     def render(self, name: str, context: Mapping[str, object]) -> str:
         with self._blaming_overrides():
             return self._environment.get_template(name).render(context)

@@ -4,13 +4,17 @@ import gc
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from html import escape
+from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 from time import perf_counter
 from typing import Literal
 
 from reportgen.contracts.study_report import Format
+from reportgen.report import plots
 from reportgen.report.document import Document, Figure
-from reportgen.report.pdf import write_pdf
+from reportgen.report.markup import svg_url, without_text
+from reportgen.report.pdf import as_pdf
 from reportgen.report.templating import Templates
 from reportgen.report.text import printable
 
@@ -66,6 +70,25 @@ def _without_collection() -> Iterator[None]:
 
 
 @_without_collection()
+def rehearse(formats: Collection[Format]) -> None:
+    """Draws and sets a small page, for the libraries to load what they load on first use."""
+    from reportgen.report.style import Drawing, as_svg, styled
+
+    templates = Templates()
+    templates.load()
+    for module in iter_modules(plots.__path__, f"{plots.__name__}."):
+        import_module(module.name)
+    with styled():
+        drawing = Drawing(50)
+        drawing.place(0, 0, 40, 40).set_title("0")
+    picture = svg_url(without_text(as_svg(drawing)))
+    if "pdf" in formats:
+        as_pdf(f'<style>{templates.stylesheet("print.css")}</style><p>0 <b>0</b><img src="{picture}">')
+    if "docx" in formats:
+        import_module("reportgen.report.word")
+
+
+@_without_collection()
 def write_document(source: Source, folder: Path, formats: Collection[Format]) -> dict[str, float]:
     """Writes figures/ and the documents of each format. Returns seconds by stage."""
     seconds: dict[str, float] = {}
@@ -78,7 +101,7 @@ def write_document(source: Source, folder: Path, formats: Collection[Format]) ->
             document, html = source.compose("print")
     if "pdf" in formats:
         with timed(seconds, "pdf"):
-            write_pdf(html, folder / "report.pdf")
+            (folder / "report.pdf").write_bytes(as_pdf(html))
     if "docx" in formats:
         with timed(seconds, "docx"):
             from reportgen.report.word import write_word

@@ -11,7 +11,8 @@ from pypdf import PdfReader
 from weasyprint.formatting_structure import boxes
 
 from reportgen.errors import StudyError
-from reportgen.report import require_formats
+from reportgen.report import render, require_formats, warm_up
+from reportgen.report.markup import texts_of
 from reportgen.report.pdf import lay_out
 from tests.report.helpers import changed, composed
 
@@ -21,6 +22,8 @@ def spills(html):
     found = []
 
     def visit(box, left, right, bottom):
+        if box.style["transform"]:  # an upright label's box is where it lay before it was turned
+            return
         if isinstance(box, boxes.TextBox | boxes.TableBox | boxes.ReplacedBox):
             x = box.position_x
             if x < left - 1 or x + box.width > right + 1 or box.position_y + box.height > bottom + 1:
@@ -127,3 +130,21 @@ def test_missing_pango_is_explained_before_fitting(results_of, tmp_path, monkeyp
     require_formats(
         study.model_copy(update={"report": study.report.model_copy(update={"formats": ["html"]})})
     )
+
+
+def test_a_figures_labels_lie_where_matplotlib_put_them(results_of):
+    document, html = composed(changed(results_of("survival"), study__report__edition="brief"), "print")
+    page = lay_out(html).pages[0]._page_box
+    picture = next(box for box in page.descendants() if box.element_tag == "img")
+    label = next(one for one in texts_of(document.figures[0].drawings[0]) if one.anchor == "middle")
+    text = next(box for box in page.descendants() if getattr(box, "text", "") == label.text)
+    middle, baseline = text.position_x + text.width / 2, text.position_y + text.baseline
+    assert 0.75 * (middle - picture.position_x) == pytest.approx(label.x, abs=0.1)
+    assert 0.75 * (baseline - picture.position_y) == pytest.approx(label.top + 8.1, abs=0.2)
+
+
+def test_warming_up_changes_no_byte(results_of, folder_of, tmp_path):
+    before = (folder_of("groups") / "report.pdf").read_bytes()
+    warm_up(results_of("groups").study)
+    render(results_of("groups"), tmp_path)
+    assert (tmp_path / "report.pdf").read_bytes() == before
