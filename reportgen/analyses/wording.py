@@ -113,7 +113,7 @@ def _part(part: LinearForm, shift: float, covariates: list[RuleCovariate]) -> st
         cut = -intercept / first
         if used[0].transform:
             cut = math.exp(min(cut, _MOST_EXPONENT)) - (used[0].transform == "log1p")
-        return _compared(used[0], "≥" if first > 0 else "<", float(f"{cut:.7g}"), 5)
+        return _compared(used[0], "≥" if first > 0 else "<", round(float(f"{cut:.7g}"), 30), 5)
     terms: list[tuple[str, float]] = []
     for covariate in used:
         entry = part.coefficients[covariate.name]

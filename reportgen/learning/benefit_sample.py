@@ -21,6 +21,7 @@ class BenefitSample:
     z: Floats  # (rows, p) with wild values pulled in, and divided by `spread`
     weights: Floats  # (rows,) with mean 1
     benefits: Floats  # (rows, arms) over control, before any burden
+    residuals: Floats  # (rows, arms) the doubly robust benefits less those; zero for a target's rows
     spread: Floats  # (p,) of the standardised columns without their wild values
     relevance: Floats  # (p,) the posterior chance that each column modifies the effect
     signs: Floats  # (p,)
@@ -43,9 +44,11 @@ def benefit_sample(training: TrainingSet) -> BenefitSample:
     if len(training.target_rows):
         values, z, benefits = training.target_rows, training.target_z, stack.benefits[len(own) :]
         weights: Floats = np.ones(len(z))
+        observed = benefits
     else:
         values, z, benefits = training.cohort.covariates.values[own], training.z[own], stack.benefits
         weights = table_weights(training)[own]
+        observed = training.scores.values[own] - training.scores.values[own, :1]
     rows = np.sort(np.random.default_rng(training.seed).permutation(len(z))[:_MOST_ROWS])
     tamed, spread = _winsorised(z[rows], training.z[:: len(training.z) // _MOST_ROWS + 1])
     relevance = dict(zip(training.models.encoder.columns, stack.relevance, strict=True))
@@ -55,6 +58,7 @@ def benefit_sample(training: TrainingSet) -> BenefitSample:
         spread=spread,
         weights=weights[rows],
         benefits=benefits[rows],
+        residuals=observed[rows] - benefits[rows],
         relevance=np.maximum([relevance[column] for column in training.encoder.columns], _LEAST_RELEVANCE),
         signs=slope_signs(training),
         varies=stack.varies,

@@ -47,13 +47,19 @@ def slope_signs(training: TrainingSet) -> Floats:
     return np.array([{"positive": 1.0, "negative": -1.0, None: 0.0}[sign] for sign in named])
 
 
+def cap_price(benefit: Floats, cap: float) -> float:
+    """The benefit that only `cap` of the patients exceed; zero if the cap has room for all who benefit."""
+    return max(float(np.quantile(benefit, 1 - cap)), 0.0) if cap < 1 else 0.0
+
+
 def between_two_arms(
     training: TrainingSet, z: Floats, means: Floats, separate: Callable[[Floats], Hyperplane]
 ) -> Hyperplane:
     """From each arm's estimated means. `separate` is given the benefits, and uses those at the rows `z`."""
-    benefit, cap = means[:, 1] - means[:, 0] - training.burden[1], training.settings.max_share
-    intended = benefit[-(len(training.target_rows) or len(z)) :]
-    if cap == 1 or (price := float(np.quantile(intended, 1 - cap))) <= 0:
+    benefit = means[:, 1] - means[:, 0] - training.burden[1]
+    if not (
+        price := cap_price(benefit[-(len(training.target_rows) or len(z)) :], training.settings.max_share)
+    ):
         return separate(benefit)
     # The direction is the one that best finds those who will fit under the cap. The cap itself comes later.
     plane = separate(benefit - price)

@@ -20,7 +20,7 @@ class BooleanScore(Score):
     parts: list[LinearForm] = Field(min_length=1)
 
     def evaluate(self, features: Features) -> Floats:
-        scores = [part.intercept + features.plain @ part.slopes(features.covariates) for part in self.parts]
+        scores = [part.weighted_sum(features) for part in self.parts]
         combine = np.min if self.operator == "and" else np.max
         return np.asarray(self.intercept + combine(scores, axis=0))
 

@@ -30,6 +30,18 @@ class LinearForm(Contract):
             )
         return np.array(slopes)
 
+    def weighted_sum(self, features: Features) -> Floats:
+        return np.asarray(self.intercept + features.plain @ self.slopes(features.covariates))
+
+    def times(self, factor: float) -> LinearForm:
+        coefficients = {
+            name: {level: factor * own for level, own in entry.items()}
+            if isinstance(entry, dict)
+            else factor * entry
+            for name, entry in self.coefficients.items()
+        }
+        return LinearForm(intercept=factor * self.intercept, coefficients=coefficients)
+
     def uses(self) -> set[str]:
         entries = self.coefficients.items()
         return {
@@ -65,7 +77,7 @@ class LinearScore(LinearForm, Score):
     """Only a kernel rule has them."""
 
     def evaluate(self, features: Features) -> Floats:
-        score = self.intercept + features.plain @ self.slopes(features.covariates)
+        score = self.weighted_sum(features)
         if self.waves:
             frequencies = np.column_stack([wave.angle.slopes(features.covariates) for wave in self.waves])
             phases, weights = np.array([(wave.angle.intercept, wave.weight) for wave in self.waves]).T

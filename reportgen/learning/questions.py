@@ -1,0 +1,116 @@
+"""The questions about a patient that are most worth asking, for the rules that a clinician can read."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.arrays import Floats, Ints
+from reportgen.encoding import RARE_LEVEL
+from reportgen.learning.benefit_sample import BenefitSample, benefit_sample
+from reportgen.learning.classes import cap_price
+from reportgen.learning.cuts import round_cuts
+from reportgen.learning.training import TrainingSet, computed_once
+from reportgen.numerics.policy_tree import best_tree
+from reportgen.policies.features import RuleCovariate
+from reportgen.policies.tree import Question
+
+# The stack is smooth, so it blurs a step. This much of each patient's own residual sharpens it again, in proportion to
+# the chance that anything modifies the effect.
+_OWN_EVIDENCE = 0.5
+# A question must add this many standard errors of the average benefit to the value, and this share of what is at stake.
+_NOISE_CHARGE = 0.12
+_STAKE_CHARGE = 0.01
+_UNROUND_CHARGE = 1.15  # times as much, for a cut that is not among the coarse ones
+_COARSE_BANDS, _FINE_BANDS = 7, 28
+_MOST_COVARIATES = 8
+_LEAST_IN_LEAF = 10
+_LEAST_LEAF_SHARE = 0.02
+
+
+@dataclass(frozen=True)
+class Stakes:
+    """For the rows of the benefit sample."""
+
+    net: Floats  # (rows, arms) the estimated benefit over control, less the burden
+    price: float  # what treating must gain, for the patients treated to fit under any cap
+    values: Floats  # (rows, arms) the net benefit less that price, times the row's weight
+    charge: float  # what each part of a rule must add to the sum of those values
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """One covariate's questions, in an order such that a yes to one is a yes to all before it."""
+
+    questions: list[Question]
+    is_round: list[bool]
+    rungs: Ints  # (rows,) how many of them each patient says yes to
+
+
+@computed_once
+def stakes(training: TrainingSet) -> Stakes:
+    sample = benefit_sample(training)
+    stacked, own = sample.benefits - training.burden, _OWN_EVIDENCE * sample.varies * sample.residuals
+    price = cap_price(stacked[:, 1], training.settings.max_share)
+    prices = np.append(0.0, np.full(training.cohort.n_arms - 1, price))
+    at_stake = np.ptp(stacked - prices, axis=1) @ sample.weights
+    charge = _NOISE_CHARGE * sample.uncertainty * len(stacked) + _STAKE_CHARGE * at_stake
+    return Stakes(stacked + own, price, (stacked + own - prices) * sample.weights[:, None], float(charge))
+
+
+def best_questions(training: TrainingSet, most: int) -> list[Question | None]:
+    """The root's, then those that follow a no and a yes. There are `most` at most, and each earns its charge."""
+    found, at_stake = _ladders(training), stakes(training)
+    if not found or not at_stake.charge:
+        return [None] * 3
+    costs = np.full((len(found), max(len(ladder.questions) for ladder in found)), np.inf)
+    for row, ladder in zip(costs, found, strict=True):
+        row[: len(ladder.questions)] = at_stake.charge * np.where(ladder.is_round, 1, _UNROUND_CHARGE)
+    least = max(_LEAST_IN_LEAF, int(_LEAST_LEAF_SHARE * len(at_stake.values)))
+    tree = best_tree(np.array([ladder.rungs for ladder in found]), at_stake.values, costs, least, most)
+    return [found[column].questions[cut] if column >= 0 else None for column, cut in tree]
+
+
+@computed_once
+def likeliest_covariates(training: TrainingSet) -> list[int]:
+    """By the chance that each modifies the effect, times how much of the benefit its slope and its bend explain."""
+    sample = benefit_sample(training)
+    benefits = sample.benefits[:, 1:] - sample.benefits[:, 1:].mean(axis=0)
+    centred = sample.z - sample.z.mean(axis=0)
+    explained = ((centred.T @ benefits) ** 2 + ((centred**2).T @ benefits) ** 2 / 2).sum(axis=1)
+    # The floor keeps a covariate that matters only together with another.
+    strength = sample.relevance * (explained + explained.max() / 100)
+    owners = [training.encoder.columns[column].covariate for column in np.argsort(-strength, kind="stable")]
+    return list(dict.fromkeys(owners))[:_MOST_COVARIATES]
+
+
+@computed_once
+def _ladders(training: TrainingSet) -> list[Ladder]:
+    sample, found = benefit_sample(training), []
+    for index in likeliest_covariates(training):
+        covariate = sample.features.covariates[sample.features.positions[training.encoder.specs[index].name]]
+        found.append((_of_factor if covariate.levels else _of_number)(covariate, sample))
+    return [ladder for ladder in found if ladder.questions]
+
+
+def _of_number(covariate: RuleCovariate, sample: BenefitSample) -> Ladder:
+    values = sample.features.column(covariate.name)
+    coarse = round_cuts(values, _COARSE_BANDS)
+    cuts = np.union1d(coarse, round_cuts(values, _FINE_BANDS))
+    questions = [Question(covariate=covariate.name, at_least=cut) for cut in cuts.tolist()]
+    return Ladder(questions, np.isin(cuts, coarse).tolist(), np.searchsorted(cuts, values, side="right"))
+
+
+def _of_factor(covariate: RuleCovariate, sample: BenefitSample) -> Ladder:
+    """Levels in the order of their benefit, in the arm where it varies most. A rare one goes with the commonest."""
+    levels, codes = covariate.levels or [], sample.features.column(covariate.name).astype(np.intp)
+    counts = np.bincount(codes, minlength=len(levels))
+    means = np.array([np.bincount(codes, own, len(levels)) for own in sample.benefits.T]) / np.maximum(
+        counts, 1
+    )
+    means = means[:, np.where(counts >= RARE_LEVEL, np.arange(len(levels)), np.argmax(counts))]
+    rank = np.unique(means[np.argmax(np.ptp(means, axis=1))], return_inverse=True)[1]
+    questions = [
+        Question(covariate=covariate.name, levels=[levels[level] for level in np.flatnonzero(rank > cut)])
+        for cut in range(rank.max())
+    ]
+    return Ladder(questions, [True] * len(questions), rank[codes])
