@@ -27,6 +27,7 @@ ABOUT = {
     "weighs_burden": True,
     "asks_only_for_used": True,
     "rounds": True,
+    "linear": False,
 }
 
 _MOST_REFITS = 4

@@ -11,7 +11,7 @@ from reportgen.learning.training import Fitted, TrainingSet
 from reportgen.learning.tuned import ONE_ARM
 from reportgen.policies.tree import Branch, Path, TreeScore, reaching
 
-ABOUT = {"label": "Tree", "weighs_burden": True, "asks_only_for_used": True, "rounds": True}
+ABOUT = {"label": "Tree", "weighs_burden": True, "asks_only_for_used": True, "rounds": True, "linear": False}
 
 
 def fit(training: TrainingSet) -> Fitted:

@@ -1,10 +1,11 @@
 """The questions about a patient that are most worth asking, for the rules that a clinician can read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
+from reportgen.contracts.limits import LEAST_SHOWN
 from reportgen.encoding import RARE_LEVEL
 from reportgen.learning.benefit_sample import BenefitSample, benefit_sample
 from reportgen.learning.classes import cap_price
@@ -20,7 +21,9 @@ _OWN_EVIDENCE = 0.5
 # A question must add this many standard errors of the average benefit to the value, and this share of what is at stake.
 _NOISE_CHARGE = 0.12
 _STAKE_CHARGE = 0.01
-_UNROUND_CHARGE = 1.15  # times as much, for a cut that is not among the coarse ones
+# When cuts are rounded, these shares of that charge favour coarse cuts over fine ones, and those over common values.
+_ROUNDING_CHARGES = (0.3, 0.5, 0.9)
+_ROUNDING_REACH = 0.05  # of the patients, that rounding a cut may move
 _COARSE_BANDS, _FINE_BANDS = 7, 28
 _MOST_COVARIATES = 8
 _LEAST_IN_LEAF = 10
@@ -41,9 +44,17 @@ class Stakes:
 class Ladder:
     """One covariate's questions, in an order such that a yes to one is a yes to all before it."""
 
+    covariate: RuleCovariate
     questions: list[Question]
-    is_round: list[bool]
+    charges: Floats  # (questions,) as shares of the usual one
     rungs: Ints  # (rows,) how many of them each patient says yes to
+
+    @property
+    def shares(self) -> Floats:
+        """(questions,) of the patients, who say no."""
+        return np.cumsum(np.bincount(self.rungs, minlength=len(self.questions))[: len(self.questions)]) / len(
+            self.rungs
+        )
 
 
 @computed_once
@@ -58,16 +69,29 @@ def stakes(training: TrainingSet) -> Stakes:
 
 
 def best_questions(training: TrainingSet, most: int) -> list[Question | None]:
-    """The root's, then those that follow a no and a yes. There are `most` at most, and each earns its charge."""
-    found, at_stake = _ladders(training), stakes(training)
-    if not found or not at_stake.charge:
-        return [None] * 3
-    costs = np.full((len(found), max(len(ladder.questions) for ladder in found)), np.inf)
-    for row, ladder in zip(costs, found, strict=True):
-        row[: len(ladder.questions)] = at_stake.charge * np.where(ladder.is_round, 1, _UNROUND_CHARGE)
+    """The root's, then those that follow a no and a yes. There are `most` at most, and each earns its charge.
+
+    They are chosen among quantiles and only then rounded, so a covariate's unit can do no more than nudge its cut.
+    """
+    exact, at_stake, rounded = _ladders(training), stakes(training), []
+    chosen = _search(exact, at_stake, most)
+    for index, ladder in enumerate(exact):
+        if cuts := [cut for column, cut in chosen if column == index]:
+            own = _rounded(ladder, benefit_sample(training))
+            is_near = (np.abs(own.shares[:, None] - ladder.shares[cuts]) <= _ROUNDING_REACH).any(axis=1)
+            rounded.append(replace(own, charges=np.where(is_near, own.charges, np.inf)))
+    chosen = _search(rounded, at_stake, most)
+    return [rounded[column].questions[cut] if column >= 0 else None for column, cut in chosen]
+
+
+def _search(ladders: list[Ladder], at_stake: Stakes, most: int) -> Ints:
+    if not any(ladder.questions for ladder in ladders) or not at_stake.charge:
+        return np.full((3, 2), -1)
+    costs = np.full((len(ladders), max(len(ladder.questions) for ladder in ladders)), np.inf)
+    for row, ladder in zip(costs, ladders, strict=True):
+        row[: len(ladder.charges)] = at_stake.charge * ladder.charges
     least = max(_LEAST_IN_LEAF, int(_LEAST_LEAF_SHARE * len(at_stake.values)))
-    tree = best_tree(np.array([ladder.rungs for ladder in found]), at_stake.values, costs, least, most)
-    return [found[column].questions[cut] if column >= 0 else None for column, cut in tree]
+    return best_tree(np.array([ladder.rungs for ladder in ladders]), at_stake.values, costs, least, most)
 
 
 @computed_once
@@ -89,15 +113,37 @@ def _ladders(training: TrainingSet) -> list[Ladder]:
     for index in likeliest_covariates(training):
         covariate = sample.features.covariates[sample.features.positions[training.encoder.specs[index].name]]
         found.append((_of_factor if covariate.levels else _of_number)(covariate, sample))
-    return [ladder for ladder in found if ladder.questions]
+    return found
 
 
 def _of_number(covariate: RuleCovariate, sample: BenefitSample) -> Ladder:
     values = sample.features.column(covariate.name)
-    coarse = round_cuts(values, _COARSE_BANDS)
-    cuts = np.union1d(coarse, round_cuts(values, _FINE_BANDS))
+    ordered = np.sort(values)
+    # Each quantile and the next value up, so that a long run of ties can be cut at either end.
+    quantiles = ordered[np.arange(1, _FINE_BANDS) * len(values) // _FINE_BANDS]
+    distinct, runs = np.unique(quantiles, return_counts=True)
+    following = np.searchsorted(ordered, distinct[runs > 1], side="right")
+    cuts = np.union1d(distinct, ordered[following[following < len(values)]])
+    return _at_cuts(covariate, values, cuts[cuts > ordered[0]], 1.0)
+
+
+def _rounded(ladder: Ladder, sample: BenefitSample) -> Ladder:
+    if ladder.covariate.levels:
+        return replace(ladder, charges=ladder.charges * _ROUNDING_CHARGES[0])
+    values = sample.features.column(ladder.covariate.name)
+    exact = np.array([question.at_least for question in ladder.questions])
+    common = exact[(values == exact[:, None]).sum(axis=1) >= LEAST_SHOWN]
+    kinds = round_cuts(values, _COARSE_BANDS), round_cuts(values, _FINE_BANDS), common
+    cuts = np.unique(np.concatenate(kinds))
+    charges = np.select([np.isin(cuts, own) for own in kinds], _ROUNDING_CHARGES)
+    return _at_cuts(ladder.covariate, values, cuts, charges)
+
+
+def _at_cuts(covariate: RuleCovariate, values: Floats, cuts: Floats, charges: Floats | float) -> Ladder:
     questions = [Question(covariate=covariate.name, at_least=cut) for cut in cuts.tolist()]
-    return Ladder(questions, np.isin(cuts, coarse).tolist(), np.searchsorted(cuts, values, side="right"))
+    return Ladder(
+        covariate, questions, charges * np.ones(len(cuts)), np.searchsorted(cuts, values, side="right")
+    )
 
 
 def _of_factor(covariate: RuleCovariate, sample: BenefitSample) -> Ladder:
@@ -113,4 +159,4 @@ def _of_factor(covariate: RuleCovariate, sample: BenefitSample) -> Ladder:
         Question(covariate=covariate.name, levels=[levels[level] for level in np.flatnonzero(rank > cut)])
         for cut in range(rank.max())
     ]
-    return Ladder(questions, [True] * len(questions), rank[codes])
+    return Ladder(covariate, questions, np.ones(len(questions)), rank[codes])
