@@ -26,7 +26,7 @@ def test_a_trials_study_file_gives_the_reference_values(name, shared_data):
     sizes, means, n_groups = REFERENCE[name]
     study = load_study(TRIALS / f"{name}.yaml")
     cohort = load_cohort(study).cohort
-    arms = [cohort.take(cohort.arm == arm) for arm in (0, 1)]
+    arms = [cohort.take(cohort.known & (cohort.arm == arm)) for arm in (0, 1)]
     assert tuple(map(len, arms)) == sizes
     assert [outcome_for(study.outcome).mean(arm).value for arm in arms] == pytest.approx(means, rel=1e-6)
     assert len(cohort.group_labels) == n_groups
