@@ -150,6 +150,7 @@ class Trial:
     def endpoint(self, name: str) -> Self:
         """These patients, assigned as they were, with a secondary endpoint for their outcome."""
         study = with_section(self.study, "validation", censoring="auto")
+        study = with_section(study, "rules", min_benefit=0.0)  # which is in the outcome's units
         return self._with_outcome(
             self.cohort.secondary[name], study, study.secondary[name]
         )._with_censoring_chosen()

@@ -1,0 +1,102 @@
+"""The ceiling, and the verdict that rests on it."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import reportgen
+from reportgen.analyses.ceiling import ceiling
+from reportgen.numerics.rule_search import RuleSearch
+from tests.report.helpers import words_of
+from tests.reported import trials
+from tests.reported.by_hand import Z, exactly, standard_error
+from tests.statistics.helpers import population, prepared, trial
+
+
+def verdict_of(data, primary="q-learning", **keys):
+    return reportgen.analyze(
+        trials.study_of(trials.HIGHER, ["x", "z"], primary, **keys), data, jobs=1
+    ).verdict
+
+
+def test_it_holds_the_true_gain_of_the_best_rule_and_is_near_it(run):
+    # In these trials the best of all rules is linear.
+    net = run.sign * run.truth - run.burden
+    attainable, verdict = net.max(axis=1).mean() - net.mean(axis=0).max(), run.results.verdict
+    assert attainable < verdict.ceiling < attainable + 1.5 * (verdict.upper - verdict.lower)
+
+
+def test_with_one_yes_or_no_marker_it_is_the_upper_limit_of_the_one_rule(publish):
+    data = trials.linear(lambda x: np.where(x > 0.5, -1, 2))
+    data["marker"] = 1 * (data.x > 0.5)
+    run = publish(data, trials.study_of(trials.HIGHER, ["marker"]))
+    lead = data.marker * (run.scores[:, 0] - run.scores[:, 1])
+    assert run.results.verdict.ceiling == exactly(lead.mean() + Z * standard_error(lead))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_it_holds_an_oblique_step_in_a_large_trial(seed):
+    data = trials.linear(lambda x: 0, n=6000, seed=seed)
+    data["y"] += (data.arm == "new") * np.sign(data.x + data.z)
+    assert 0.49 < verdict_of(data).ceiling < 0.6  # the truth is a half
+
+
+@pytest.mark.parametrize(
+    ("scenario", "burden"),
+    [
+        ("continuous-three-arms", {}),
+        ("survival-stepped", {}),
+        ("continuous-dense", {"max_share": 0.2}),
+        ("binary-sparse", {"min_benefit": 0.05}),
+    ],
+)
+def test_it_holds_with_arms_caps_and_burdens(scenario, burden):
+    truth = population(scenario, 20_000).best_linear_gain(**burden)
+    assert 0 < truth < ceiling(prepared(*trial(scenario, 2000, rules=burden))).upper < 3 * truth
+
+
+@given(st.integers(0, 10_000), st.sampled_from([0.1, 0.4, 1.0]))
+def test_every_rule_that_the_search_finds_is_a_cut_within_the_cap(seed, cap):
+    rng = np.random.default_rng(seed)
+    z, net = rng.normal(size=(60, 1)), rng.normal(size=(60, 2))
+    for arms in RuleSearch(z, net, np.full(60, 1 / 60), np.array([[1, 0], [1 - cap, cap]]), cap).rules():
+        assert np.count_nonzero(np.diff(arms[np.argsort(z[:, 0])])) <= 1
+        assert arms.mean() <= cap + 1e-6
+
+
+def test_units_direction_and_the_choice_of_control_change_nothing():
+    data = trials.linear(lambda x: 0.5 + 0.4 * x)
+    turned = data.assign(y=-10 * data.y, x=3 + 7 * data.x)
+    swapped = {"column": "arm", "control": "new", "experimental": "old"}
+    study = trials.study_of(trials.LOWER, ["z", "x"], treatment=swapped)
+    results = reportgen.analyze(study, turned, jobs=1)
+    assert results.verdict.ceiling == pytest.approx(10 * verdict_of(data).ceiling, rel=0.02)
+
+
+def test_a_worthwhile_gain_is_ruled_out_above_the_ceiling_though_the_rule_never_tailored():
+    data = trials.linear(lambda x: 5)
+    unstated = verdict_of(data, "mild-tuned")
+    assert unstated.upper is None
+    codes = [verdict_of(data, "mild-tuned", worthwhile_gain=k * unstated.ceiling).code for k in (0.99, 1.01)]
+    assert [unstated.code, *codes] == ["inconclusive", "inconclusive", "no-worthwhile-gain"]
+
+
+def test_it_rules_nothing_out_for_a_rule_that_is_not_linear():
+    verdict = verdict_of(trials.linear(lambda x: 5), "mild-kernel", worthwhile_gain=1)
+    assert verdict.ceiling < 1
+    assert (verdict.upper, verdict.code) == (None, "inconclusive")
+
+
+def test_page_one_sets_it_beside_the_overall_effect(relapse):
+    ceiling, (contrast,) = relapse.results.verdict.ceiling, relapse.results.overall.contrasts
+    assert (
+        f"more than {100 * ceiling:.1f} percentage points a patient; overall, the treatments differ by "
+        f"{-100 * contrast.adjusted_difference.value:.1f} percentage points. That limit does not cover"
+    ) in words_of(relapse.results)
+
+
+def test_there_is_none_where_no_interval_is_valid():
+    found = ceiling(prepared(*trial("paper-3", 600)))
+    assert found.upper is None
+    assert "followed to the horizon" in found.reason
