@@ -97,7 +97,7 @@ def run(
         if output is not None:
             OutputFolder(Path(output)).record_refusal(error)
         raise
-    ahead(report.require_formats, study)
+    ahead(report.warm_up, study)
     from reportgen.publish.job import publish  # only now, so that the two processes import at once
 
     folder = OutputFolder(study.locate(study.output) if output is None else Path(output))

@@ -145,6 +145,8 @@ def predict(
     table = read_table(Path(patients_path), [covariate.name for covariate in rule.covariates], reading)
     patients = patients_to_score(rule.covariates, table)
     added = _predictions(rule, patients)
+    headings, messages = _headings(table, list(added))
+    write_rows(out, [*headings, *added], [*(column.cells for column in table.columns), *added.values()])
     if added["recommended"].null_count == len(table):
         numbers = table.columns[0].rows
         problems = [
@@ -153,8 +155,6 @@ def predict(
             if own.any()
         ]
         raise DataError(f"No patient can be scored. {all_together(table.name, problems)}")
-    headings, messages = _headings(table, list(added))
-    write_rows(out, [*headings, *added], [*(column.cells for column in table.columns), *added.values()])
     for name, meaning in (
         ("reason", "no recommendation"),
         ("outside_range", "a value outside the trial's range, where the rule is untested"),

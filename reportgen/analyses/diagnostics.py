@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.contracts.catalogue import catalogue
 from reportgen.contracts.cautions import Caution
-from reportgen.contracts.cohort import CovariateSpec
+from reportgen.contracts.cohort import RARER_VALUES, CovariateSpec
 from reportgen.contracts.design import DesignResults
 from reportgen.contracts.findings import Diagnostics
 from reportgen.contracts.study import Study
@@ -130,8 +130,9 @@ def _about_encoding(trial: Trial) -> Iterator[Caution]:
                 f"“{spec.levels[int(level)]}”" for level in distinct[counts < RARE_LEVEL] if level != host
             ]
             if rare:
+                named = "" if rare == [f"“{RARER_VALUES}”"] else f" ({', '.join(rare)})"
                 message = (
-                    f"{spec.label}: levels with fewer than {RARE_LEVEL} patients ({', '.join(rare)}) were pooled "
+                    f"{spec.label}: levels with fewer than {RARE_LEVEL} patients{named} were pooled "
                     f"with the commonest, “{spec.levels[host]}”."
                 )
                 yield Caution(code="rare-level", message=message)

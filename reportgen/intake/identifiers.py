@@ -22,6 +22,7 @@ _LOG_ODDS = math.log(1e6)
 _SCREEN = 10_000  # the rows in which a column with no telling name is tried as an identifier
 _FEW_REPEATS = 0.01  # fewer move no result, and may be patients whose gaps were filled alike
 _MOST_TRIED = 200
+_FLAT_LOG_ODDS = 9.0  # even numbers reach it from about 45 patients
 
 
 def is_named_as_id(name: str) -> bool:
@@ -40,12 +41,12 @@ def numbers_identify(name: str, values: Floats) -> bool:
         return bool(np.count_nonzero(steps) >= 0.9 * n)
     if not steps.all():
         return False
-    # Measurements packed this closely would often tie: each step of 1 had about an even chance to be 0.
-    if np.count_nonzero(steps == 1) >= _FEWEST_VALUES:
+    # Measurements packed this closely would often tie: each least step had about an even chance to be 0.
+    if np.count_nonzero(steps == steps.min()) >= _FEWEST_VALUES:
         return True
     n_digits = len(f"{ordered[0]:.0f}")
-    unevenness = np.abs((ordered - ordered[0]) / (ordered[-1] - ordered[0]) - np.linspace(0, 1, n)).max()
-    is_flat = unevenness < min(1.63 / math.sqrt(n), 0.2)  # Kolmogorov's 1% point
+    # The log odds that they are spread evenly, and not in a bell as a count of platelets is.
+    is_flat = n * math.log(math.sqrt(2 * math.pi * math.e) * ordered.std() / np.ptp(ordered)) > _FLAT_LOG_ODDS
     return bool(n_digits == len(f"{ordered[-1]:.0f}") and n_digits >= (6 if is_flat else 9))
 
 
@@ -77,7 +78,7 @@ def require_no_repeats(
         order = shuffled[np.argsort(key[shuffled])]
         is_tied = key[order[1:]] == key[order[:-1]]
         pairs = order[:-1][is_tied][:_SCREEN], order[1:][is_tied][:_SCREEN]
-        if cluster is not None and np.mean(cluster[pairs[0]] == cluster[pairs[1]]) > 0.9:
+        if _is_declared(pairs, cluster):
             continue
         name = key_column.name.strip() if key_column else None
         if is_tied.mean() < _FEW_REPEATS and not is_named_as_id(name or ""):
@@ -85,16 +86,46 @@ def require_no_repeats(
         others = [values for other, values in covariates.items() if fold_name(other) != fold_name(name or "")]
         is_balanced = name is None and is_multiplied(np.unique(key + np.e * arm, return_counts=True)[1])
         if is_balanced or _are_one_patient(name, pairs, arm, others):
-            example = table.columns[0].rows[[pairs[0][0], pairs[1][0]]]
-            subject = key_column.place if key_column else table.name
             shared = "this value and the same baseline data" if name else "their arm and every covariate"
-            faults.add(
-                f"{subject}: far more rows than chance would give share {shared}, such as rows "
-                f"{min(example)} and {max(example)}, so patients seem to have several rows. Add "
-                f"`id: {name or 'COLUMN'}`, and keep one row for each with `where`. If the rows are meant, as two "
-                f"eyes or one practice's patients are, add `clusters: {name or 'COLUMN'}`."
-            )
+            faults.add(_several_rows(table, key_column, shared, pairs))
             return
+    for name, values in covariates.items():
+        pairs = _unsorted_neighbours(values)
+        others = [own for own in covariates.values() if own is not values]
+        if pairs and not _is_declared(pairs, cluster) and _are_one_patient(name, pairs, arm, others):
+            faults.add(_several_rows(table, None, "their arm and baseline data with the next row", pairs))
+            return
+
+
+def _is_declared(pairs: tuple[Ints, Ints], cluster: Ints | None) -> bool:
+    return cluster is not None and bool(np.mean(cluster[pairs[0]] == cluster[pairs[1]]) > 0.9)
+
+
+def _several_rows(table: Table, key: Column | None, shared: str, pairs: tuple[Ints, Ints]) -> str:
+    example = table.columns[0].rows[[pairs[0][0], pairs[1][0]]]
+    name = key.name.strip() if key else "COLUMN"
+    return (
+        f"{key.place if key else table.name}: far more rows than chance would give share {shared}, such as rows "
+        f"{min(example)} and {max(example)}, so patients seem to have several rows. Add `id: {name}`, and keep "
+        "one row for each with `where`. If the rows are meant, as two eyes or one practice's patients are, add "
+        f"`clusters: {name}`."
+    )
+
+
+def _unsorted_neighbours(values: Floats) -> tuple[Ints, Ints] | None:
+    """Adjacent rows with one value, if there are far more than chance or a sorted file would give."""
+    head = values[:_SCREEN]
+    steps = np.diff(head)
+    tied, n_up, n_down = np.flatnonzero(steps == 0), np.sum(steps > 0), np.sum(steps < 0)
+    if len(tied) < len(steps) / 4 or min(n_up, n_down) < max(_FEWEST_VALUES / 2, 0.4 * (n_up + n_down)):
+        return None
+    return (tied, tied + 1) if len(tied) >= 4 * _chance_of_tie(head) * len(steps) else None
+
+
+def _chance_of_tie(values: Floats | Ints) -> float:
+    sample = values[:: max(1, len(values) // _SCREEN)]
+    counts = np.unique(sample[~np.isnan(sample)], return_counts=True)[1]
+    return float(np.sum((counts / counts.sum()) ** 2)) if len(counts) else 1.0
 
 
 def _numbers_visits(column: Column) -> bool:
@@ -121,11 +152,9 @@ def _evidence_of_sameness(values: Floats | Ints, pairs: tuple[Ints, Ints]) -> fl
     """The log odds against chance that the pairs agree as they do, or 0 unless nearly all of them agree."""
     one, other = values[pairs[0]], values[pairs[1]]
     is_known = ~(np.isnan(one) | np.isnan(other))
-    sample = values[:: max(1, len(values) // _SCREEN)]
-    counts = np.unique(sample[~np.isnan(sample)], return_counts=True)[1]
-    if not is_known.any() or len(counts) < 2:
+    chance = _chance_of_tie(values)
+    if not is_known.any() or chance == 1:
         return 0.0
-    chance = float(np.sum((counts / counts.sum()) ** 2))
     n_pairs, n_differing = int(is_known.sum()), int(np.sum((one != other) & is_known))
     if n_differing > 0.1 * (1 - chance) * n_pairs:
         return 0.0

@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.arrays import Floats
 
-_CODE = re.compile(r"-[1-9]|-?(9+(\.9+)?|9+[5-8]|7{2,}|8{2,}|6{3,}|5{3,}|1{4,})|-10{2,}|[78]")
+_CODE = re.compile(r"-[1-9]|-?(9+(\.9+)?|9+[5-8]|7{2,}|8{2,}|6{3,}|5{3,}|1{4,})|-10{2,}|10{3,}|[78]")
 _INSIDE = (99, 888, 999, 8_888, 9_999, 99_999, 999_999, 99.9, 999.9, -99, -999, -9_999)
 """The codes that are also looked for in the midst of a column's values."""
 _MOST_CODES = 4  # at one end, as in 996 to 999
@@ -52,9 +52,18 @@ def _at_end(ordered: Floats, sign: int) -> list[float]:
         greatest.append(sign * value)
         rest = rest[: np.searchsorted(rest, value)]
         is_apart = _stands_apart(rest, value, len(ordered) - len(rest))
-        if greatest[0] not in (7, 8) and (is_apart or (greatest == [-1] and _is_count(-rest))):
+        if _is_beyond_short_scale(rest, value) or (
+            greatest[0] not in (7, 8) and (is_apart or (greatest == [-1] and _is_count(-rest)))
+        ):
             found = list(greatest)
     return found
+
+
+def _is_beyond_short_scale(rest: Floats, value: float) -> bool:
+    """Such as 8 beside a score of 0 to 3. A count thins out, but a scale has several patients on its last step."""
+    if len(rest) < _TAIL or not 0 <= rest[0] < rest[-1] <= min(value - 5, 4):
+        return False
+    return bool(not (rest % 1).any() and np.count_nonzero(rest == rest[-1]) >= 5)
 
 
 def _is_count(values: Floats) -> bool:
@@ -75,13 +84,14 @@ def _stands_apart(rest: Floats, value: float, n_copies: int) -> bool:
     changes_sign = rest[-1] <= 0 < value
     if gap < resolution / 2:
         return False  # the next step of the scale
-    if changes_sign and value >= 9 and len(rest) >= _TAIL:
+    if changes_sign and (value >= 9 or gap > 1.5 * spread + 2 * resolution) and len(rest) >= _TAIL:
         return True  # such as -99, where nothing else is negative
     if n_copies >= _HEAP:
         # A ceiling gathers a tail's patients, but then there are as many just under it, and no gap.
         n_near = len(rest) - np.searchsorted(rest, value - max(spread, 3 * resolution))
         span = rest[-1] - rest[-min(n_copies, len(rest))] + resolution
-        if n_copies >= 3 + 2 * n_near or n_copies * np.log1p(gap / span) > np.log(1_000):
+        least_odds = 1e3 if abs(value) > 100 else 1e6  # ages and percentages really do reach the nineties
+        if n_copies >= 3 + 2 * n_near or n_copies * np.log1p(gap / span) > np.log(least_odds):
             return True
 
     def damped(x: Floats | float) -> Floats:
@@ -121,6 +131,6 @@ def _is_far_heap(ordered: Floats, value: float) -> bool:
 def _is_zero_apart(ordered: Floats) -> bool:
     """Zeros beside a measure that is never near zero, such as a height. A cost or a count comes close to it."""
     rest = ordered[np.searchsorted(ordered, 0, side="right") :]
-    if len(rest) < 0.7 * len(ordered) or np.count_nonzero(np.diff(rest)) < _MANY_VALUES:
+    if len(rest) < 0.6 * len(ordered) or np.count_nonzero(np.diff(rest)) < _MANY_VALUES:
         return False
-    return bool(rest.mean() >= 4.5 * rest.std() and rest[0] >= 2 * rest.std())
+    return bool(rest.mean() >= 4.5 * rest.std() and rest[0] >= 1.25 * rest.std())

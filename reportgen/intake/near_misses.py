@@ -14,6 +14,7 @@ from reportgen.intake.wording import nearest, shown
 MOST_COMPARED = 1_000
 _SHORTEST_WORD = 4  # one letter makes a shorter word another word
 _LONGEST_ACRONYM = 6
+_LONG_WORD = 7  # few of these differ only in their first or last letter
 _LONGEST_LABEL = 100
 _SAME = {"y": "yes", "t": "yes", "1": "yes", "n": "no", "0": "no", "m": "male", "f": "female", "died": "dead"}
 _LOOKALIKES = str.maketrans("01", "ol")
@@ -44,7 +45,7 @@ def is_near_miss(text: str, label: str) -> bool:
     if one == other:
         return bool(one)
     if abs(len(one) - len(other)) > 1 or max(len(one), len(other)) < _SHORTEST_WORD:
-        return False
+        return sorted(one) == sorted(other) == sorted("yes")
     start = _n_shared(one, other)
     n_after = _n_shared(one[start:][::-1], other[start:][::-1])
     middles = one[start : len(one) - n_after], other[start : len(other) - n_after]
@@ -52,6 +53,9 @@ def is_near_miss(text: str, label: str) -> bool:
     if not (is_swap or max(map(len, middles)) == 1) or _marks(text) != _marks(label):
         return False
     if is_swap:
+        return True
+    is_lettered = n_after == 0 and set("".join(middles)) <= set("abcd")  # as COHORTA is
+    if len(one) == len(other) >= _LONG_WORD and one.isalpha() and " " not in text.strip() and not is_lettered:
         return True
     # One letter makes another word at the start (atypical), at the end (Iran, Iraq), or in an acronym (PACS).
     is_acronym = len(one) <= _LONGEST_ACRONYM and not any(s[1:].islower() for s in (tidy(text), tidy(label)))

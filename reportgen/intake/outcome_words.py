@@ -25,7 +25,7 @@ _FLAG = r"( ?(flag|fl|ind|indicator|yn|status))?"
 _NAMED_FOR = {
     "censored": re.compile(
         rf"((is|was|right) ?)?censor(ed|ing){_FLAG}|.* censored"
-        rf"|((is|was|still|patient) ?)?(alive|living|survived|survivor|no event|\w+ free){_FLAG}( ?(at|\d).*)?"
+        rf"|((is|was|still|patient) ?)?(alive|living|surviv(ed|or|ing)|no event|\w+ free){_FLAG}( ?(at|\d).*)?"
     ),
     "event": re.compile(rf"((is|had) ?)?(event|died|dead|death|deceased|relapsed?){_FLAG}"),
 }
@@ -107,3 +107,10 @@ def says_the_opposite(key: str, column: str, values: list[str]) -> bool:
             return True
     opposites = {"alive", "living", "survived", "censored"} if key == "event" else {"dead", "event"}
     return bool(chosen) and chosen <= opposites
+
+
+def counts_deaths_as_good(column: str, values: list[str], better: str) -> bool:
+    """Whether a binary outcome's `better` favours death: `event: {died: 1}` with `higher`, or its mirror."""
+    unwanted = "dead" if better == "higher" else "alive"
+    chosen = set(map(sense, values))
+    return chosen == {unwanted} or (senses(column) == [unwanted] and bool(chosen) and chosen <= {1, "yes"})

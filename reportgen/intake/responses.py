@@ -9,13 +9,14 @@ import numpy as np
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.contracts.cautions import Caution
 from reportgen.contracts.cohort import Endpoint
-from reportgen.contracts.filters import columns_of
+from reportgen.contracts.filters import columns_of, labels_of
 from reportgen.contracts.limits import LEAST_SHOWN
 from reportgen.contracts.study_outcomes import Outcome, SurvivalOutcome
 from reportgen.intake.events import Events, read_events
 from reportgen.intake.faults import Faults
 from reportgen.intake.labels import fold_name
 from reportgen.intake.numbers import read_numbers
+from reportgen.intake.outcome_words import counts_deaths_as_good
 from reportgen.intake.readers.meaning import in_unit, report_flaws
 from reportgen.intake.schema import measure_demands
 from reportgen.intake.table import Table
@@ -88,6 +89,15 @@ def read_responses(outcome: Outcome, table: Table, faults: Faults, at: str = "ou
         responses.missing = responses.missing | events.missing
         responses.notes += events.notes
         responses.cautions += events.cautions
+    if outcome.type == "binary":
+        event = outcome.coding.get("event")
+        for name in columns_of(event):
+            if event and counts_deaths_as_good(name, list(labels_of(event, name)), outcome.better):
+                message = (
+                    f"By its coding of {name}, `better: {outcome.better}` under `{at}` counts a death as the "
+                    "better result. If that is not meant, every recommendation is reversed: change `better`."
+                )
+                responses.cautions.append(Caution(code="inverted-outcome", message=message))
     return responses
 
 

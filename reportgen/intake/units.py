@@ -30,7 +30,8 @@ _UNITS = {
 def units_in(text: str) -> set[str]:
     """The units that a heading gives. "Death within 30 days", "at Week 24" and "visits per year" give none."""
     text = re.sub(
-        r"(?<=[A-Za-z])(?=[A-Z][a-z]{2})|(?<=[a-z]{3})(?=[A-Z])|(?<=[a-z])(?=(days|weeks|months|years)$)|_|(?<=\w)\.(?=\w)",
+        r"(?<=[A-Za-z])(?=[A-Z][a-z]{2})|(?<=[a-z]{3})(?=[A-Z])|(?<=[a-z])(?=(days|weeks|months|years)$)|"
+        r"(?<=[A-Z])(?=(DAYS|WEEKS|MONTHS|YEARS)$)|_|(?<=\w)\.(?=\w)",
         " ",
         text,
     )

@@ -10,6 +10,7 @@ import yaml
 
 import reportgen
 from reportgen.intake.draft import draft_study
+from reportgen.intake.identifiers import numbers_identify
 from reportgen.intake.missing_codes import find_codes
 from reportgen.intake.near_misses import is_near_miss
 from reportgen.intake.units import units_in
@@ -30,6 +31,10 @@ def settling(message, key):
     [
         (AGES, [999]),
         (AGES, [-9]),
+        (AGES, [-1]),
+        (AGES, [1e6]),
+        (AGES, [0] * 200),
+        (np.arange(400) % 4, [8]),
         (AGES, [1000] * 3),
         (AGES, [997, 998]),
         (AGES, [99] * 20),
@@ -89,6 +94,9 @@ def test_a_covariate_that_is_almost_wholly_missing_is_refused(trial):
         "Arm_A ArmA",
         "DRUG DURG",
         "Active Activve",
+        "Placebo Olacebo",
+        "Metastatic Metastatik",
+        "Yes Yse",
     ],
 )
 def test_near_misses(pair):
@@ -98,7 +106,7 @@ def test_near_misses(pair):
 @pytest.mark.parametrize(
     "pair",
     ["DrugA DrugB", "10mg 100mg", "1.5 15", "PACS POCS", "Typical Atypical", "HER2+ HER2-", "IIIa IIIb", "Iran Iraq",
-     "HFrEF HFpEF", "STEMI NSTEMI", "Male Female", "Site12 Site21", "1-5 15", "Grade_II Grade_III"],
+     "HFrEF HFpEF", "STEMI NSTEMI", "Male Female", "Site12 Site21", "1-5 15", "Grade_II Grade_III", "COHORTA COHORTB"],
 )  # fmt: skip
 def test_labels_that_differ(pair):
     assert not is_near_miss(*pair.split())
@@ -277,3 +285,33 @@ def test_the_studys_schema_judges_a_users_frame(trial, column, value, check):
     failures = raised.value.failure_cases
     assert set(failures["column"]) == {column}
     assert failures["check"].str.contains(check).any()
+
+
+def test_long_whole_numbers_identify_if_they_are_spread_evenly_and_not_in_a_bell():
+    rng = np.random.default_rng(0)
+    assert sum(numbers_identify("x", rng.normal(4e5, 6e4, 40).round()) for _ in range(300)) <= 1
+    assert all(numbers_identify("x", rng.choice(800_000, 100, replace=False) + 1e5) for _ in range(50))
+    assert numbers_identify("x", np.arange(5000.0, 5400, 10))
+
+
+def test_a_patients_adjacent_rows_are_seen_with_few_covariates_but_a_sorted_file_passes(trial):
+    patients = pd.DataFrame({"arm": np.resize(trial.frame["arm"], 400), "age": AGES, "female": AGES % 2})
+    keys = {"outcome": SCORE, "covariates": ["age", "female"]}
+
+    def scored(rows):
+        return rows.assign(score=RNG.normal(size=len(rows)))
+
+    repeated = patients.loc[patients.index.repeat(RNG.integers(1, 5, 400))]
+    assert "with the next row" in trial.refusal(scored(repeated), **keys)
+    assert len(trial.load(scored(patients.sort_values(["arm", "female", "age"])), **keys).cohort) == 400
+
+
+@pytest.mark.parametrize(
+    ("column", "better", "n_cautions"), [("Death", "higher", 1), ("alive", "lower", 1), ("died", "lower", 0)]
+)
+def test_a_binary_outcome_that_favours_death_raises_a_caution(trial, column, better, n_cautions):
+    frame = trial.frame[["arm", "age"]].assign(**{column: RNG.integers(0, 2, 60)})
+    loaded = trial.load(
+        frame, covariates=["age"], outcome={"type": "binary", "event": {column: 1}, "better": better}
+    )
+    assert [caution.code for caution in loaded.cautions].count("inverted-outcome") == n_cautions

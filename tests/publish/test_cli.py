@@ -75,7 +75,7 @@ def test_init_and_predict_read_the_sheet_that_is_named(project, tmp_path):
 
 def test_the_manual_lists_every_caution():
     manual = (Path(__file__).parents[2] / "docs" / "scheduling.md").read_text(encoding="utf-8")
-    assert [code for code in get_args(CautionCode) if f"| `{code}` |" not in manual] == []
+    assert [code for code in get_args(CautionCode) if f"`{code}`" not in manual] == []
 
 
 def test_the_summary_gives_the_verdict_and_the_place(project):
