@@ -38,7 +38,7 @@ MOST_SECONDS = 900
 
 
 class Mutations(cst.CSTVisitor):
-    """Inside every function and method, which mutmut's own run would skip if they are decorated. Wording is left out."""
+    """Inside every function, even the decorated ones that mutmut's own run skips. Wording is left out."""
 
     def __init__(self):
         self.found, self.depth = [], 0
