@@ -22,7 +22,7 @@ _LOG_ODDS = math.log(1e6)
 _SCREEN = 10_000  # the rows in which a column with no telling name is tried as an identifier
 _FEW_REPEATS = 0.01  # fewer move no result, and may be patients whose gaps were filled alike
 _MOST_TRIED = 200
-_FLAT_LOG_ODDS = 9.0  # even numbers reach it from about 45 patients
+_FLAT_LOG_ODDS = 7.0  # even numbers usually reach it from 40 patients
 
 
 def is_named_as_id(name: str) -> bool:

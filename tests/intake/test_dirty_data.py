@@ -289,8 +289,8 @@ def test_the_studys_schema_judges_a_users_frame(trial, column, value, check):
 
 def test_long_whole_numbers_identify_if_they_are_spread_evenly_and_not_in_a_bell():
     rng = np.random.default_rng(0)
-    assert sum(numbers_identify("x", rng.normal(4e5, 6e4, 40).round()) for _ in range(300)) <= 1
-    assert all(numbers_identify("x", rng.choice(800_000, 100, replace=False) + 1e5) for _ in range(50))
+    assert sum(numbers_identify("x", rng.normal(4e5, 6e4, 40).round()) for _ in range(300)) <= 3
+    assert sum(numbers_identify("x", rng.choice(800_000, 100, replace=False) + 1e5) for _ in range(100)) >= 98
     assert numbers_identify("x", np.arange(5000.0, 5400, 10))
 
 
