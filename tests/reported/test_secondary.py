@@ -111,7 +111,8 @@ def test_a_harm_that_never_happened_is_reported(weighed):
     )
     assert [arm.events for arm in results.secondary["bleed"].arms] == [0, 0]
     assert results.advice.arm == "new"
-    assert "0/1,000 (0" in composed(results, "screen")[1]
+    table = next(own for own in composed(results)[0].tables if own.key == "secondary")
+    assert [cell.split()[0] for cell in table.rows[1].cells[1:]] == ["0/1,000"] * 2
 
 
 def test_the_brief_keeps_to_four_pages_with_a_rule_endpoints_and_subgroups(weighed):
