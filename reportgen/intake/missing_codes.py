@@ -133,4 +133,6 @@ def _is_zero_apart(ordered: Floats) -> bool:
     rest = ordered[np.searchsorted(ordered, 0, side="right") :]
     if len(rest) < 0.6 * len(ordered) or np.count_nonzero(np.diff(rest)) < _MANY_VALUES:
         return False
-    return bool(rest.mean() >= 4.5 * rest.std() and rest[0] >= 1.25 * rest.std())
+    # A few may be the true end of a long tail, as a blood pressure of zero is in a large cardiac trial.
+    least_gap = 1.25 if len(rest) <= 0.98 * len(ordered) else 2.0
+    return bool(rest.mean() >= 4.5 * rest.std() and rest[0] >= least_gap * rest.std())

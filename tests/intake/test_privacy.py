@@ -53,6 +53,7 @@ def planted_trial(rng):
             "status": rng.choice(["dead", "alive"], N, p=[0.7, 0.3]),
             "second": rng.normal(50, 5, N).round(1),
             "remark": "",
+            "bled": np.arange(N) % 3 // 2,
         }
     )
     frame["score"] = (50 + is_treated * (frame["age"] - 60) / 2 + rng.normal(0, 3, N)).round(1)
@@ -104,7 +105,25 @@ STUDIES = {
             "horizon": 18,
         },
         "clusters": "ward",
-        "rules": {"primary": "mild-v", "compare": [], "trees": 20},
+        "rules": {"primary": "mild-v", "compare": ["tree"], "trees": 20},
+        "report": {"formats": ["html"]},
+    },
+    "frozen": {
+        "outcome": {"type": "binary", "event": {"bled": 1}, "better": "lower"},
+        "rules": {
+            "primary": "earlier",
+            "compare": ["protocol", "mild-boolean"],
+            "stated": {
+                "earlier": {"file": "earlier.json"},
+                "protocol": {"treat_if": [{"lab": {"above": 20}}, {"habit": "smoker"}]},
+            },
+            "trees": 20,
+        },
+        "report": {"formats": ["html", "docx"]},
+    },
+    "tree": {
+        "outcome": {"type": "continuous", "column": "score", "better": "higher"},
+        "rules": {"primary": "tree", "compare": ["mild-boolean", "mild-tuned"], "trees": 20},
         "report": {"formats": ["html"]},
     },
 }
@@ -122,17 +141,21 @@ def test_planted_text_and_extremes_are_in_no_published_file(tmp_path, monkeypatc
         "where": {"set": "ITT"},
         "treatment": {"column": "arm", "control": "Placebo", "experimental": "Drug"},
         "secondary": {"second": {"type": "continuous", "column": "second", "better": "lower"}},
-        "subgroups": {"Smokers": {"habit": "smoker"}},
+        "subgroups": {"Smokers": {"habit": "smoker"}, "The oldest": {"age": {"above": 85}}},
         "covariates": ["age", "lab", "dose", "sparse", "stage"],
         "validation": {"repeats": 1},
     }
+    if kind == "frozen":
+        earlier, more = planted_trial(np.random.default_rng(100 + seed))
+        extremes += more
+        reportgen.fit(study | STUDIES["tree"], earlier, jobs=1)["mild-tuned"].save("earlier.json")
     reportgen.run(study, jobs=1)
     with pytest.raises(reportgen.DataError, match=PLANTED):
         reportgen.run(study | {"covariates": {"stage": {"levels": ["early", "late"]}}}, jobs=1)
 
     files = [path for path in (tmp_path / "reports").rglob("*") if path.is_file()]
     assert {"results.json", "report.html", "failures.jsonl"} <= {path.name for path in files}
-    for path in files:
+    for path in [*files, *tmp_path.glob("*.json")]:
         text = text_of(path)
         assert PLANTED not in text.lower(), path
         numbers = np.array(re.findall(r"\d+\.\d{3,}", text), dtype=float)
