@@ -1,22 +1,24 @@
 """Does the benefit vary between patients, and with what? The doubly robust scores against each covariate."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from reportgen.analyses.subgroups import bands
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Ints
 from reportgen.contracts.benefit import Modifier
-from reportgen.contracts.cohort import Covariates, CovariateSpec
+from reportgen.contracts.cohort import Cohort, Covariates, CovariateSpec
 from reportgen.contracts.findings import HeterogeneityTest
 from reportgen.encoding import RARE_LEVEL
+from reportgen.estimability import count_by_arm
 from reportgen.evaluation import Evaluator
-from reportgen.numerics.sign_flips import Term, dependence
+from reportgen.numerics.randomisation import Term, dependence
 from reportgen.trial import Trial
 
-_METHOD = "a sign-flip test of the doubly robust benefit against each covariate, and against all together"
-_MOST_BLOCKS = 500  # of patients or clusters, whose signs are flipped together
+_METHOD = "a randomisation test of the doubly robust benefit against each covariate, and against all together"
+_MOST_BLOCKS = 500  # of patients or clusters, whose arms are drawn again together
 _STEPS = (0.1, 0.25, 0.5, 0.75, 0.9)  # quantiles
 _TREND = 0.6  # the prior chance that a number which modifies the benefit does so steadily
 _BEND = 0.1  # that it acts alike at both ends; the steps share the rest
@@ -27,11 +29,12 @@ _N_BANDS = 4
 def find_modifiers(trial: Trial, n_drawn: int = _N_DRAWN) -> tuple[HeterogeneityTest, list[Modifier]]:
     """The global test, and the covariates by their evidence. The first `n_drawn` get the benefit along them."""
     evaluator, covariates = trial.outcome_evaluator, trial.cohort.covariates
-    terms = {} if evaluator.obstacle else _terms(evaluator, covariates, trial.design.set_aside)
+    blocks, chances = _blocks(trial.cohort)
+    terms = {} if evaluator.obstacle else _terms(evaluator, covariates, trial.design.set_aside, blocks)
     if not terms:
         reason = evaluator.obstacle or "No covariate varies enough between the patients."
         return HeterogeneityTest(p_value=None, reason=reason, method=_METHOD), []
-    found, tested = dependence(list(terms.values())), list(terms)
+    found, tested = dependence(list(terms.values()), chances), list(terms)
     modifiers = [
         Modifier(
             covariate=covariates.specs[tested[position]].name,
@@ -45,11 +48,30 @@ def find_modifiers(trial: Trial, n_drawn: int = _N_DRAWN) -> tuple[Heterogeneity
     return HeterogeneityTest(p_value=found.p_value, method=_METHOD), modifiers
 
 
-def _terms(evaluator: Evaluator, covariates: Covariates, set_aside: frozenset[str]) -> dict[int, list[Term]]:
+def _blocks(cohort: Cohort) -> tuple[Ints, Floats]:
+    """(n,) each patient's block of units that share an arm; and (blocks,) that arm's chance, control against another.
+
+    Clusters that hold several arms have blocks of their own, whose chance is a half.
+    """
+    unit = np.arange(len(cohort)) if cohort.cluster is None else np.unique_inverse(cohort.cluster)[1]
+    has_arm = count_by_arm(unit, cohort.arm, cohort.n_arms) > 0
+    kind = np.where(has_arm.sum(axis=1) == 1, has_arm.argmax(axis=1), cohort.n_arms)
+    leader = np.empty(len(kind), int)
+    for own in (np.flatnonzero(kind == each) for each in np.unique(kind)):
+        leader[own] = own[np.arange(len(own)) % math.ceil(_MOST_BLOCKS * len(own) / len(kind))]
+    leaders, block = np.unique_inverse(leader)
+    sizes = np.bincount(cohort.arm)
+    control = sizes[0] / (sizes[0] + sizes[1:].mean())
+    chances = np.array([control, *[1 - control] * (cohort.n_arms - 1), 0.5])
+    return block[unit], chances[kind[leaders]]
+
+
+def _terms(
+    evaluator: Evaluator, covariates: Covariates, set_aside: frozenset[str], blocks: Ints
+) -> dict[int, list[Term]]:
     """By the covariate's position. A patient with a gap adds nothing to that covariate's terms."""
     sampling, benefits = evaluator.sampling, evaluator.scores.benefits
     shares, patients = sampling.shares, np.arange(len(benefits))
-    blocks = (patients if sampling.clusters is None else sampling.clusters) % _MOST_BLOCKS
     residuals = shares[:, None] * (benefits - shares @ benefits)
     by_block = [csr_array((own, (blocks, patients))) for own in residuals.T]
     terms: dict[int, list[Term]] = {}

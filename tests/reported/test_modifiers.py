@@ -6,7 +6,7 @@ from scipy.stats import chi2, norm
 
 import reportgen
 from reportgen.analyses.modifiers import find_modifiers
-from reportgen.numerics.sign_flips import Term, dependence
+from reportgen.numerics.randomisation import Term, dependence
 from tests.report.helpers import changed, composed, words_of
 from tests.reported import trials
 from tests.reported.by_hand import assert_interval
@@ -18,7 +18,7 @@ def with_statistics(z):
     n = 400
     noise = np.linalg.qr(np.column_stack([np.ones(n), np.random.default_rng(0).normal(size=(n, len(z)))]))[0]
     scores = np.sqrt(1 - np.square(z) / n) * noise[:, 1:] + np.array(z) / n
-    return dependence([[Term(own, 1.0, True)] for own in scores.T])
+    return dependence([[Term(own, 1.0, True)] for own in scores.T], np.full(n, 0.5))
 
 
 def test_the_p_values_are_the_normal_and_sidaks():

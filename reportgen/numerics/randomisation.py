@@ -1,4 +1,7 @@
-"""Whether a mean depends on any of many covariates, tested by flipping the signs of independent scores."""
+"""Whether a benefit depends on any of many covariates, tested by drawing the arms again.
+
+Each statistic is studentised, so the test also holds where the arms differ in spread (Chung and Romano, 2013).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,14 +35,16 @@ class Dependence:
     adjusted_p_values: Floats  # (covariates,) against the strongest of all in each draw (Westfall and Young)
 
 
-def dependence(covariates: Sequence[Sequence[Term]]) -> Dependence:
-    """Row 0 of every array is the data, and the others are the draws."""
+def dependence(covariates: Sequence[Sequence[Term]], chances: Floats) -> Dependence:
+    """`chances` (blocks,) are of the arm that each block had. Row 0 of every array is the data, and the rest draws."""
     terms = [term for own in covariates for term in own]
     priors = np.array([term.prior / sum(other.prior for other in own) for own in covariates for term in own])
     scores = np.column_stack([term.scores / (np.linalg.norm(term.scores) or 1) for term in terms])
-    signs = np.random.default_rng(0).integers(2, size=(_DRAWS, len(scores)), dtype=np.int8) * 2.0 - 1
-    signs[0] = 1
-    squares = (signs @ scores) ** 2
+    # In the other arm, a score changes its sign and its weight. Signs alone would miss the skew of unequal arms.
+    stays = np.random.default_rng(0).random((_DRAWS, len(scores)), np.float32) < chances
+    stays[0] = True
+    multipliers = np.where(stays, 1.0, chances / (chances - 1))
+    squares = (multipliers @ scores) ** 2 / np.maximum(multipliers**2 @ scores**2, np.finfo(float).tiny)
     starts = np.cumsum([0, *map(len, covariates[:-1])])
     factors = priors * np.exp(_EXPECTED_SIGNAL * squares / 2)
     evidence = np.log(np.add.reduceat(factors, starts, axis=1)).round(9)
