@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analyses.subgroups import stand_in_weights
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.contracts.cohort import Stated
 from reportgen.contracts.confirmation import Overlap
@@ -47,7 +46,7 @@ def fixed_rule(trial: Trial, name: str, population: Floats | None = None) -> Fix
     scores = scores - scores[:, :1]
     scores[stated.unscorable, 1:] = np.minimum(scores[:, 1:].min(axis=0), 0)
 
-    stand_in = stand_in_weights(trial, with_gaps(stated))
+    stand_in = trial.stand_in_weights(with_gaps(stated))
     weights = trial.design.weights if population is None else population
     weights = weights if stand_in is None else weights * stand_in
     arms = _within_cap(trial, wanted, scores[:, 1], weights / weights.sum())

@@ -21,7 +21,7 @@ from reportgen.numerics.forest import ForestSettings
 from reportgen.outcomes import Outcome, outcome_for
 from reportgen.scores.censoring import FollowUp
 from reportgen.scores.design import Design, design_of
-from reportgen.scores.gaps import outcome_chance
+from reportgen.scores.gaps import gaps_differ_by_arm, outcome_chance, recorded_weights
 from reportgen.scores.held_out import Support, held_out_scores, support_for
 from reportgen.scores.models import OutcomeModels
 
@@ -146,6 +146,18 @@ class Trial:
             sampling=Sampling(self.design.weights, cohort.cluster, 1 / self.design.shares[scores.received]),
             obstacle=self.support.obstacle,
         )
+
+    def stand_in_weights(self, gaps: Bools) -> Floats | None:
+        """(n,) by which the patients with a value also stand for those with a gap. None if the gaps can stand alone.
+
+        Gaps that differ by arm arose after baseline, and selecting on them would break the comparison.
+        """
+        if not gaps.any() or gaps.all():
+            return None
+        if not self.design.weights[gaps].any():
+            return 1.0 * ~gaps
+        differ = gaps_differ_by_arm(self.cohort, gaps, self.design.propensity)
+        return recorded_weights(self.cohort, ~gaps) if differ else None
 
     def endpoint(self, name: str) -> Self:
         """These patients, assigned as they were, with a secondary endpoint for their outcome."""

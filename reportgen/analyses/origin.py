@@ -41,6 +41,7 @@ def origins(trial: Trial, policies: dict[str, Policy]) -> dict[str, Origin]:
         Baseline(covariate=spec, distribution=_distribution(spec, values))
         for spec, values in zip(covariates.specs, covariates.values.T, strict=True)
     ]
+    is_of_outcome = not trial.weighted_endpoints  # a forecast of the utility could not be checked
     everything = tuple(sorted(covariates.names))
     needed = {name: tuple(sorted(own.name for own in policy.covariates)) for name, policy in policies.items()}
     fingerprints = {
@@ -51,7 +52,7 @@ def origins(trial: Trial, policies: dict[str, Policy]) -> dict[str, Origin]:
         name: Origin(
             provenance=_provenance(trial.study, name, len(cohort)),
             baseline=baseline,
-            forecasts=_forecasts(trial.training, policy),
+            forecasts=_forecasts(trial.training, policy) if is_of_outcome else [],
             fingerprints=[
                 fingerprints[names] for names in dict.fromkeys([everything, needed[name]]) if names
             ],
@@ -72,6 +73,7 @@ def _provenance(study: Study, name: str, n: int) -> Provenance:
         better=outcome.better,
         unit=None if outcome.type == "binary" else outcome.unit,
         horizon=outcome.horizon if outcome.type == "survival" else None,
+        competing=outcome.type == "survival" and bool(outcome.competing),
     )
 
 
@@ -217,6 +219,8 @@ def _in_this_unit(there: Provenance, study: Study) -> float | None:
     if there.outcome != here.type:
         return None
     if here.type == "survival":
+        if there.competing != bool(here.competing):
+            return None
         factor = DAYS_IN.get(there.unit or "", 0.0) / DAYS_IN[here.unit]
         return factor if np.isclose((there.horizon or 0) * factor, here.horizon, rtol=0.01) else None
     return 1.0 if here.type == "binary" or there.unit == here.unit else None

@@ -8,7 +8,7 @@ from scipy.special import stdtr
 
 from reportgen.analyses.ratios import adjusted_ratios, crude_ratios, hazard_ratio
 from reportgen.analyses.samples import describe_arms
-from reportgen.analyses.subgroups import MISSING, benefit_among, stand_in_weights
+from reportgen.analyses.subgroups import MISSING, benefit_among
 from reportgen.analyses.weighted import WeightedPatients
 from reportgen.arrays import Bools, Floats
 from reportgen.contracts.base import Estimate
@@ -26,7 +26,7 @@ from reportgen.trial import Trial
 def partition(trial: Trial, label: str, labels: list[str], place: Floats, adjusted: bool) -> Partition:
     """`place` (n,) indexes `labels`, or is NaN. `adjusted` says whether the design calls for weighted ratios."""
     gaps = np.isnan(place)
-    standing_in = stand_in_weights(trial, gaps)
+    standing_in = trial.stand_in_weights(gaps)
     weights = np.ones(len(place)) if standing_in is None else standing_in
     comparison = _Comparison(trial, weights, adjusted or standing_in is not None)
     parts = [comparison.part(own, place == index) for index, own in enumerate(labels)]

@@ -12,25 +12,11 @@ from reportgen.contracts.cohort import CovariateSpec
 from reportgen.contracts.findings import Subgroup
 from reportgen.contracts.limits import LEAST_SHOWN
 from reportgen.contracts.privacy import two_values
-from reportgen.scores.gaps import gaps_differ_by_arm, recorded_weights
 from reportgen.trial import Trial
 
 MISSING = "Missing"
 _MOST_LEVELS = 12
 _STOOD_IN_FOR = "These patients cannot be compared among themselves, so those with a value stand in for them."
-
-
-def stand_in_weights(trial: Trial, gaps: Bools) -> Floats | None:
-    """(n,) by which the patients with a value also stand for those with a gap. None if the gaps can stand alone.
-
-    Gaps that differ by arm arose after baseline, and selecting on them would break the comparison.
-    """
-    if not gaps.any() or gaps.all():
-        return None
-    if not trial.design.weights[gaps].any():
-        return 1.0 * ~gaps
-    differ = gaps_differ_by_arm(trial.cohort, gaps, trial.design.propensity)
-    return recorded_weights(trial.cohort, ~gaps) if differ else None
 
 
 def benefit_among(trial: Trial, members: Floats, arm: int) -> Estimate:
@@ -56,7 +42,7 @@ def bands(trial: Trial, covariate: int, n_bands: int, arms: Sequence[int] = ()) 
     """The benefit of `arms`, by default all but control, along a covariate. Any patients with a gap come last."""
     spec, values = trial.cohort.covariates.specs[covariate], trial.cohort.covariates.values[:, covariate]
     gaps, arms = np.isnan(values), arms or range(1, trial.cohort.n_arms)
-    weights = stand_in_weights(trial, gaps)
+    weights = trial.stand_in_weights(gaps)
 
     def band(label: str, rows: Bools) -> Band:
         members = rows * (1.0 if weights is None else weights)

@@ -23,6 +23,8 @@ class Provenance(Contract):
     better: str
     unit: str | None
     horizon: float | None
+    competing: bool = False
+    """Whether benefits were in time lost to the event, with other events competing."""
 
 
 class Distribution(Contract):

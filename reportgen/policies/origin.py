@@ -25,7 +25,7 @@ class Origin(Contract):
     provenance: Provenance
     baseline: list[Baseline]
     forecasts: list[Forecast]
-    """One for each arm but control; or none, if the rule does not tailor."""
+    """One for each arm but control; or none, if the rule does not tailor or weighs several endpoints."""
     fingerprints: list[Fingerprint]
 
     def faults(self, n_arms: int) -> Iterator[str]:
