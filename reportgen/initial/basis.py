@@ -5,12 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.arrays import Floats, Ints
+from reportgen.numerics.shrinkage import Priors, shrink
 from reportgen.numerics.terms import normal_scores
 
 _MOST_CURVED = 30  # with more numeric columns than this, none gets curves
 _MOST_PRODUCTS = 3
 _EDGE = 3.0  # standard deviations, beyond which bends and products are flat
 _SKEWED_AT = 1.0
+_PROGNOSTIC_CHANCE = 0.1
+_PROGNOSTIC_SPREAD = 0.4
 
 
 @dataclass(frozen=True)
@@ -25,12 +28,14 @@ class Basis:
     values: Floats  # (rows, terms): the columns, their curves, then some products of two
     columns: Ints  # (terms, 2) the columns that each term is a function of
     shape: Shape
+    chances: Floats  # (columns,) the prior chance that a modifier is this column; they sum to 1
 
 
-def basis_for(x: Floats, n: int, signal: Floats) -> Basis:
+def basis_for(x: Floats, n: int, signal: Floats, outcome: Floats) -> Basis:
     """Terms with mean 0 and variance 1 over the first `n` rows.
 
     `signal` (n, arms - 1) is each patient's evidence of benefit. It picks the few products worth offering.
+    `outcome` (n,) has mean 0 and noise of about 1.
     """
     numeric = [index for index in range(x.shape[1]) if len(np.unique(x[:n, index])) > 4]
     x = x.copy()
@@ -44,9 +49,17 @@ def basis_for(x: Floats, n: int, signal: Floats) -> Basis:
     products = _beyond(bounded[:, first] * bounded[:, second], [], n)
     single = [*range(x.shape[1]), *curved, *curved]
     columns = np.array([[*single, *first], [*single, *second]], int).T
-    return Basis(
-        np.hstack([x, bends, steps, products]), columns, Shape(x.shape[1], 2 * len(curved), len(first))
-    )
+    shape = Shape(x.shape[1], 2 * len(curved), len(first))
+    return Basis(np.hstack([x, bends, steps, products]), columns, shape, _modifier_chances(x[:n], outcome))
+
+
+def _modifier_chances(x: Floats, outcome: Floats) -> Floats:
+    """What predicts the outcome is likelier to modify the effect (Cox, 1984), so it gets up to half the prior."""
+    p = x.shape[1]
+    priors = Priors(np.full((1, p), _PROGNOSTIC_CHANCE), np.full((1, p), _PROGNOSTIC_SPREAD), np.ones(1))
+    prognostic = shrink(x.T @ x, outcome @ x, priors).inclusion
+    chances = 1 / p + prognostic / max(prognostic.sum(), 1.0)
+    return np.asarray(chances / chances.sum())
 
 
 def _less_skewed(values: Floats, n: int) -> Floats:

@@ -1,14 +1,12 @@
-"""A model of how the covariates modify the effect, shrunk as far as the data allow."""
+"""A regression on the terms that may modify the effect, shrunk as far as the data allow."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import product
 
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.initial.basis import Basis, Shape
+from reportgen.initial.basis import Basis
 from reportgen.numerics.newton import Objective, UnsolvedError
 from reportgen.numerics.shrinkage import Priors, shrink
 
@@ -16,24 +14,36 @@ _MOST_STEPS = 25
 _LONGEST_STEP = 5.0  # in any one linear predictor, beyond which the approximation cannot be trusted
 _SETTLED = 0.05  # in log likelihood
 
-# The priors, on the scale of a log hazard ratio, log odds ratio or residual standard deviation.
-_SLAB_SPREADS = (0.2, 0.45, 1.2, 3.0)
-_EXPECTED_MODIFIERS = (3.0, np.inf)
-_CURVE_CHANCES = (0.0, 0.3)  # relative to a slope's
-_NO_MODIFIERS = 1 / 3
-_CONSTANT_EFFECT_SPREAD = 0.3
-_AVERAGE_EFFECT_SPREAD = 0.4  # relative to the modifiers' combined spread
-_VAGUE_SPREAD = 2.0
-_N_CONSTANT = 2
+# Spreads are on the scale of a log hazard ratio, log odds ratio or residual standard deviation.
+# A row is a prior: the modifiers expected, a curve's chance relative to a slope's, their spread, and its weight.
+_PRIORS = np.array(
+    [
+        (0.0, 0.0, 1.0, 1e-9),  # a constant effect, against which the others' evidence is measured
+        (1.0, 0.0, 0.45, 0.06),
+        (3.0, 0.0, 0.45, 0.08),
+        (np.inf, 0.0, 0.12, 0.45),
+        (np.inf, 0.0, 0.25, 0.15),
+        (np.inf, 0.0, 0.45, 0.05),
+        (3.0, 0.3, 0.45, 0.08),
+        (3.0, 0.3, 1.2, 0.09),
+        (3.0, 0.3, 3.0, 0.04),
+    ]
+)
+_VAGUE_SPREAD = 2.0  # of the average effect, which is shrunk later
 
 
 @dataclass(frozen=True)
 class ModifierFit:
+    """The posterior, given that something modifies the effect."""
+
     prognosis: Floats  # (rows,)
-    effects: Floats  # (rows, arms - 1) against control
-    varies: float  # the posterior chance that anything modifies the effect
-    relevance: Floats  # (columns,) the posterior chance that each one does
-    degrees_of_freedom: float  # of the effects
+    average: Floats  # (arms - 1,) effects against control
+    average_variance: Floats  # (arms - 1,)
+    effects: Floats  # (rows, arms - 1) less their average
+    log_evidence: float  # against a constant effect
+    curved: float  # the chance of the priors that allow curves
+    relevance: Floats  # (columns,) the chance that each one modifies the effect
+    degrees_of_freedom: float  # of `effects`
 
 
 def fit_modifiers(
@@ -44,7 +54,7 @@ def fit_modifiers(
     terms = np.column_stack([np.ones(len(basis.values)), basis.values])
     main = terms if prognostic else terms[:, :1]
     design = np.hstack([main[:n], *(terms[:n] * contrast[:, None] for contrast in contrasts.T)])
-    priors = _priors(basis.shape, main.shape[1], n_contrasts)
+    priors = _priors(basis, main.shape[1], n_contrasts)
     objective = likelihood(design)
 
     # Each step replaces the likelihood by its quadratic approximation at the posterior mean so far.
@@ -54,49 +64,51 @@ def fit_modifiers(
         gradient, information = derivatives()
         posterior = shrink(information, gradient + information @ beta, priors, start)
         step, start = posterior.mean - beta, posterior.means
-        if step @ information @ step < _SETTLED:
+        # Without a prognosis the likelihood is the quadratic itself, and one step is enough.
+        if not prognostic or step @ information @ step < _SETTLED:
             break
-        # Without a prognosis the likelihood is the quadratic itself, and any step can be trusted.
-        longest = np.abs(design @ step).max() if prognostic else 0.0
-        beta = beta + step * _LONGEST_STEP / max(float(longest), _LONGEST_STEP)
+        longest = float(np.abs(design @ step).max())
+        beta = beta + step * _LONGEST_STEP / max(longest, _LONGEST_STEP)
         _, derivatives = objective(beta)
     else:
         raise UnsolvedError("the model of the modifiers did not settle")
 
-    interactions = posterior.mean[main.shape[1] :].reshape(n_contrasts, -1)
-    chances = posterior.inclusion[main.shape[1] :].reshape(n_contrasts, -1)[:, 1:].max(axis=0)
+    def by_arm(values: Floats) -> Floats:
+        return values[main.shape[1] :].reshape(n_contrasts, -1)
+
+    interactions = by_arm(posterior.mean)
     relevance = np.zeros(basis.shape.n_columns)
-    np.maximum.at(relevance, basis.columns, chances[:, None])
-    prognosis = main @ posterior.mean[: main.shape[1]]
+    np.maximum.at(relevance, basis.columns, by_arm(posterior.inclusion)[:, 1:].max(axis=0)[:, None])
     return ModifierFit(
-        prognosis,
-        terms @ interactions.T,
-        float(posterior.weight[_N_CONSTANT:].sum()),
-        relevance,
-        float(posterior.kept[main.shape[1] :].sum()),
+        prognosis=main @ posterior.mean[: main.shape[1]],
+        average=interactions[:, 0],
+        average_variance=1 / np.maximum(by_arm(np.diag(information))[:, 0], _VAGUE_SPREAD**-2),
+        effects=basis.values @ interactions[:, 1:].T,
+        log_evidence=float(posterior.log_evidence - posterior.each_log_evidence[0]),
+        curved=float(posterior.weight[_PRIORS[:, 1] > 0].sum()),
+        relevance=relevance,
+        degrees_of_freedom=float(by_arm(posterior.kept)[:, 1:].sum()),
     )
 
 
-@lru_cache(maxsize=32)
-def _priors(shape: Shape, n_main: int, n_contrasts: int) -> Priors:
-    """The first `_N_CONSTANT` have no modifiers. All share one prior for the prognosis."""
-    n_columns, counts = shape.n_columns, (shape.n_columns, shape.n_curves, shape.n_products)
-    # The products were picked from every pair, so each has the prior chance of just one pair.
-    one_pair = 1 / max(n_columns * (n_columns - 1) / 2, 1)
+def _priors(basis: Basis, n_main: int, n_contrasts: int) -> Priors:
+    """All share one prior for the prognosis."""
+    shape = basis.shape
+    counts = (shape.n_columns, shape.n_curves, shape.n_products)
+    expected, curves, slab, weight = _PRIORS.T
     main_chance = np.append(1.0, np.repeat([0.4, 0.15, 0.15], counts))[:n_main]
     main_spread = np.append(10.0, np.repeat([0.5, 0.25, 0.25], counts))[:n_main]
-    varying = [
-        (expected, curves, slab, _AVERAGE_EFFECT_SPREAD * slab * np.sqrt(min(expected, n_columns)))
-        for expected, curves, slab in product(_EXPECTED_MODIFIERS, _CURVE_CHANCES, _SLAB_SPREADS)
-    ]
-    # The vague prior stops a very large constant effect from passing as evidence for modifiers.
-    options = [(0.0, 0.0, 1.0, _CONSTANT_EFFECT_SPREAD), (0.0, 0.0, 1.0, _VAGUE_SPREAD), *varying]
-    weight = [0.9 * _NO_MODIFIERS, 0.1 * _NO_MODIFIERS, *[(1 - _NO_MODIFIERS) / len(varying)] * len(varying)]
-    inclusion, spreads = [], []
-    for expected, curves, slab, average in options:
-        slope = min(expected / n_columns, 1.0)
-        chance = np.repeat([slope, slope * curves, one_pair * curves], counts)
-        inclusion.append(np.concatenate([main_chance, np.tile(np.append(1.0, chance), n_contrasts)]))
-        spread = np.append(average, slab * np.repeat([1.0, 0.7, 1.0], counts))
-        spreads.append(np.concatenate([main_spread, np.tile(spread, n_contrasts)]))
-    return Priors(np.array(inclusion), np.array(spreads), np.array(weight))
+
+    first, second = basis.chances[basis.columns.T]
+    chance = np.minimum(np.outer(expected, first), 1.0)
+    # The products were picked from every pair, so each has the prior chance of just one pair.
+    n_single = shape.n_columns + shape.n_curves
+    chance[:, n_single:] = (2 * first * second)[n_single:]
+    chance[:, shape.n_columns :] *= curves[:, None]
+    spread = np.outer(slab, np.repeat([1.0, 0.7, 1.0], counts))
+
+    def laid_out(main: Floats, average: float, modifiers: Floats) -> Floats:
+        of_arm = np.column_stack([np.full(len(weight), average), modifiers])
+        return np.hstack([np.tile(main, (len(weight), 1)), np.tile(of_arm, n_contrasts)])
+
+    return Priors(laid_out(main_chance, 1.0, chance), laid_out(main_spread, _VAGUE_SPREAD, spread), weight)

@@ -1,7 +1,7 @@
-"""This program's extension of MiLD. Its first stage stacks the initial estimate with a regression and an
-additive model of the benefit, both shrunk towards a constant effect. MiLD's direction is refined on the
-smoothed estimated value. The threshold is set by that value, then moved towards an even split where the data
-allow. It is free to give everyone one arm.
+"""This program's extension of MiLD. Its first stage stacks the initial estimate with a regression, an additive
+model of the benefit and an average over subgroups, all shrunk towards a constant effect. MiLD's direction is
+refined on the smoothed estimated value. The threshold is set by that value, then moved towards an even split
+where the data allow. It is free to give everyone one arm.
 """
 
 from functools import partial

@@ -15,6 +15,8 @@ _PENALTY = 0.1  # on a slope whose covariate surely matters; it grows as that ch
 _SOFTNESS = 0.3  # of the boundary that the refinement starts from, in standard deviations of the score
 _MOST_REFINEMENTS = 30
 _MINORITY_STAKE = (0.06, 0.2)  # over this range, the pull toward an even split grows from nothing to full
+_CERTAINTY = 5  # the pull goes as this power of the chance that the effect varies at all
+_LOSS_ALLOWED = 1.5  # to the patients whom the pull moves, in standard errors of the average benefit
 _LEAST_STAKE = 0.002  # of the benefit at stake, that a split must add to the better single arm
 
 ONE_ARM = "No split has a better estimated value than giving everyone one arm."
@@ -75,13 +77,12 @@ def _refined(z: Floats, stake: Floats, start: Floats, ridge: Floats, signs: Floa
 def _toward_even_split(cut: float, score: Floats, benefit: Floats, sample: BenefitSample) -> float:
     """Where each arm clearly suits some patients, move toward an even split as far as the data cannot object.
 
-    The first stage shrinks the benefit's variation more than its average, which pushes the best cut outward. The
-    patients moved may lose, on average, at most one standard error of the average benefit, so the pull fades as
-    the trial grows.
+    The first stage shrinks the benefit's variation more than a clear average, which pushes the best cut outward.
+    What the patients moved may lose is set by the standard error, so the pull fades as the trial grows.
     """
     stake = benefit * sample.weights
     minority = min(stake[stake > 0].sum(), -stake[stake < 0].sum()) / np.abs(stake).sum()
-    pull = np.interp(minority, _MINORITY_STAKE, (0, 1)) * sample.varies**2
+    pull = np.interp(minority, _MINORITY_STAKE, (0, 1)) * sample.varies**_CERTAINTY
     middle = np.mean(
         [
             sign * np.quantile(sign * score, 0.5, weights=sample.weights, method="inverted_cdf")
@@ -91,6 +92,10 @@ def _toward_even_split(cut: float, score: Floats, benefit: Floats, sample: Benef
     side = 1.0 if middle > cut else -1.0
     beyond = side * (score - cut)
     ahead, position = np.unique(beyond[beyond > 0], return_inverse=True)
-    loss = np.cumsum(np.bincount(position, (side * stake - sample.uncertainty * sample.weights)[beyond > 0]))
+    loss = np.cumsum(
+        np.bincount(
+            position, (side * stake - _LOSS_ALLOWED * sample.uncertainty * sample.weights)[beyond > 0]
+        )
+    )
     allowed = np.flatnonzero(((loss <= 0) & (ahead < pull * abs(middle - cut)))[:-1])
     return float(cut + side * (ahead[allowed[-1]] + ahead[allowed[-1] + 1]) / 2) if len(allowed) else cut

@@ -31,6 +31,8 @@ class Posterior:
     weight: Floats  # (priors,)
     means: Floats  # (priors, p)
     kept: Floats  # (p,) the share of each coefficient's unshrunk estimate that survives
+    log_evidence: float  # of the priors together
+    each_log_evidence: Floats  # (priors,)
 
 
 def shrink(information: Floats, moment: Floats, priors: Priors, start: Floats | None = None) -> Posterior:
@@ -42,8 +44,11 @@ def shrink(information: Floats, moment: Floats, priors: Priors, start: Floats | 
     each_kept = inclusion * precision * priors.spread**2 / (1 + precision * priors.spread**2)
     evidence += _dependence(information, each_kept)
     weight = priors.weight * np.exp(evidence - evidence.max())
+    together = float(np.log(weight.sum()) + evidence.max())
     weight /= weight.sum()
-    return Posterior(weight @ means, weight @ inclusion, weight, means, weight @ each_kept)
+    return Posterior(
+        weight @ means, weight @ inclusion, weight, means, weight @ each_kept, together, evidence
+    )
 
 
 @compiled
