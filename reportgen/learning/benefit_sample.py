@@ -26,7 +26,7 @@ class BenefitSample:
     relevance: Floats  # (p,) the posterior chance that each column modifies the effect
     signs: Floats  # (p,)
     varies: float  # the posterior chance that any does
-    uncertainty: float  # the standard error of the average benefit
+    uncertainty: float  # the standard error of these patients' average benefit
 
     def on_columns(self, columns: Bools) -> Self:
         return replace(
@@ -52,6 +52,7 @@ def benefit_sample(training: TrainingSet) -> BenefitSample:
     rows = np.sort(np.random.default_rng(training.seed).permutation(len(z))[:_MOST_ROWS])
     tamed, spread = _winsorised(z[rows], training.z[:: len(training.z) // _MOST_ROWS + 1])
     relevance = dict(zip(training.models.encoder.columns, stack.relevance, strict=True))
+    unexplained = training.scores.benefits[own] - stack.benefits[: len(own), 1:]
     return BenefitSample(
         features=training.units.features(values[rows]),
         z=tamed / spread,
@@ -62,7 +63,7 @@ def benefit_sample(training: TrainingSet) -> BenefitSample:
         relevance=np.maximum([relevance[column] for column in training.encoder.columns], _LEAST_RELEVANCE),
         signs=slope_signs(training),
         varies=stack.varies,
-        uncertainty=float(training.scores.benefits.std(axis=0).mean() / np.sqrt(len(own))),
+        uncertainty=float(unexplained.std(axis=0).mean() / np.sqrt(len(own))),
     )
 
 

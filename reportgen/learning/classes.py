@@ -57,12 +57,14 @@ def between_two_arms(
 ) -> Hyperplane:
     """From each arm's estimated means. `separate` is given the benefits, and uses those at the rows `z`."""
     benefit = means[:, 1] - means[:, 0] - training.burden[1]
-    if not (
-        price := cap_price(benefit[-(len(training.target_rows) or len(z)) :], training.settings.max_share)
-    ):
+    intended = benefit[-(len(training.target_rows) or len(z)) :]
+    if not (price := cap_price(intended, training.settings.max_share)):
         return separate(benefit)
     # The direction is the one that best finds those who will fit under the cap. The cap itself comes later.
     plane = separate(benefit - price)
+    if not plane.slopes.any():
+        # Those who gain most may all be tied at the price. A lower one still tells them from the others.
+        plane = separate(benefit - (price + np.minimum(intended, price).mean()) / 2)
     score = plane.score(z)
     reach = float(np.ptp(score)) or 1.0
     cut = np.clip(best_threshold(score, benefit[: len(z)]), score.min() - reach, score.max() + reach)
