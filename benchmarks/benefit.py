@@ -1,6 +1,6 @@
 """The ceiling's coverage, and the heterogeneity test's level and power, in simulated trials.
 
-python benchmarks/benefit.py ceiling|test|targeting SCENARIO ... [--n 500] [--trials 400] [--trees N] [--cap SHARE]
+python benchmarks/benefit.py ceiling|test|targeting|cost SCENARIO ... [--n 500] [--trials 400] [--trees N] [--cap SHARE]
 
 A scenario is a built-in one, `benchtm` for its four continuous ones, or one of the steps defined here.
 """
@@ -15,6 +15,7 @@ import numpy as np
 from reportgen.analyses.ceiling import ceiling
 from reportgen.analyses.heterogeneity import describe_heterogeneity, ranking_methods
 from reportgen.analyses.modifiers import find_modifiers
+from reportgen.analyses.risk_groups import risk_groups
 from reportgen.execution import Execution
 from reportgen.simulation.draws import Trial
 from reportgen.simulation.scenarios import SCENARIOS
@@ -22,7 +23,7 @@ from reportgen.simulation.scenarios.patients import BINARY, normal
 from reportgen.simulation.scenarios.patterns import Pattern
 from reportgen.simulation.scenarios.wide import LINEAR_RISK
 from reportgen.trial import prepare
-from reportgen.validation import cross_validate
+from reportgen.validation import cross_validate, rule_methods
 
 # Where benefit and harm are equal and a straight line parts them, a ceiling has no slack.
 STEPS = {
@@ -71,7 +72,23 @@ def targeting_measures(trial, scenario, truth):
     }
 
 
-MEASURES = {"ceiling": ceiling_measures, "test": test_measures, "targeting": targeting_measures}
+def cost_measures(trial, scenario, truth):
+    """CPU seconds. Cross-validating the default rules is only a part of a run, so the share overstates."""
+    start = time.process_time()
+    cross_validate(trial, rule_methods(trial), Execution(1))
+    trial.evaluator.difference(1, 0)
+    middle = time.process_time()
+    ceiling(trial), find_modifiers(trial), risk_groups(trial, adjusted=False)
+    own = time.process_time() - middle
+    return {"validation": middle - start, "these analyses": own, "share": own / (middle - start)}
+
+
+MEASURES = {
+    "ceiling": ceiling_measures,
+    "test": test_measures,
+    "targeting": targeting_measures,
+    "cost": cost_measures,
+}
 
 
 def run(scenario, given):

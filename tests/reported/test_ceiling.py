@@ -35,6 +35,35 @@ def test_with_one_yes_or_no_marker_it_is_the_upper_limit_of_the_one_rule(publish
     assert run.results.verdict.ceiling == exactly(lead.mean() + Z * standard_error(lead))
 
 
+@pytest.mark.parametrize(("burden", "cap"), [(0, 1), (0.3, 1), (0, 0.3)])
+def test_with_one_number_it_is_the_highest_limit_of_any_cut(publish, burden, cap):
+    study = trials.study_of(trials.HIGHER, ["x"], rules={"min_benefit": burden, "max_share": cap})
+    run = publish(trials.linear(lambda x: 0.3 - 0.5 * x, n=200), study)
+    x, benefit = run.data.x.to_numpy(), np.diff(run.net)[:, 0]
+    rules = [rule for cut in x for rule in (x > cut, x <= cut) if 0 < rule.mean() <= min(cap, 0.999)]
+    leads = np.array([[rule * benefit, (rule - cap) * benefit] for rule in rules])
+    limits = leads.mean(axis=2) + Z * leads.std(axis=2, ddof=1) / np.sqrt(200)
+    assert run.results.verdict.ceiling == exactly(limits.min(axis=1).max())
+
+
+def best_found(z, benefit):
+    """The greatest gain among the rules that the search yields, where the scores have no noise."""
+    net, shares = np.column_stack([0 * benefit, benefit]), np.full(len(z), 1 / len(z))
+    rules = RuleSearch(z, net, shares, np.eye(2), 1.0).rules()
+    return max(np.mean(arms * benefit) for arms in rules) - max(benefit.mean(), 0)
+
+
+def test_the_search_climbs_to_a_boundary_that_least_squares_misses():
+    z = np.random.default_rng(0).normal(size=(4000, 4))
+    benefit = np.sign(z[:, 0] + z[:, 1] - z[:, 2]) * np.exp(z[:, 1] + z[:, 3])
+    assert best_found(z, benefit) > 0.995 * (np.maximum(benefit, 0).mean() - max(benefit.mean(), 0))
+
+
+def test_the_search_finds_a_corner_of_a_benefit_that_has_no_slope():
+    z = np.random.default_rng(0).choice([-1.0, 1.0], (4000, 6))
+    assert best_found(z, z[:, 1] * z[:, 4]) > 0.23  # a quarter, by treating one corner
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_it_holds_an_oblique_step_in_a_large_trial(seed):
     data = trials.linear(lambda x: 0, n=6000, seed=seed)
@@ -86,6 +115,20 @@ def test_it_rules_nothing_out_for_a_rule_that_is_not_linear():
     verdict = verdict_of(trials.linear(lambda x: 5), "mild-kernel", worthwhile_gain=1)
     assert verdict.ceiling < 1
     assert (verdict.upper, verdict.code) == (None, "inconclusive")
+
+
+@pytest.mark.parametrize(
+    ("covariates", "code"), [(["x", "z"], "no-worthwhile-gain"), (["z"], "inconclusive")]
+)
+def test_it_bounds_a_frozen_rule_only_in_the_covariates_searched(tmp_path, covariates, code):
+    earlier = trials.linear(lambda x: 8 + 0.5 * x, seed=6)
+    reportgen.fit(trials.study_of(trials.HIGHER, ["x", "z"]), earlier, jobs=1)["q-learning"].save(
+        tmp_path / "a.json"
+    )
+    stated = {"stated": {"frozen": {"file": tmp_path / "a.json"}}}
+    study = trials.study_of(trials.HIGHER, covariates, "frozen", rules=stated, worthwhile_gain=1)
+    verdict = reportgen.analyze(study, trials.linear(lambda x: 5), jobs=1).verdict
+    assert (verdict.upper, verdict.code) == (None, code)
 
 
 def test_page_one_sets_it_beside_the_overall_effect(relapse):

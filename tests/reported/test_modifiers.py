@@ -1,11 +1,14 @@
 """The global test, the modifiers, and the benefit along them."""
 
+from dataclasses import replace
+from itertools import product
+
 import numpy as np
 import pytest
-from scipy.stats import chi2, norm
+from scipy.stats import chi2, norm, rankdata
 
 import reportgen
-from reportgen.analyses.modifiers import find_modifiers
+from reportgen.analyses.modifiers import _blocks, find_modifiers
 from reportgen.numerics.randomisation import Term, dependence
 from tests.report.helpers import changed, composed, words_of
 from tests.reported import trials
@@ -21,11 +24,67 @@ def with_statistics(z):
     return dependence([[Term(own, 1.0, True)] for own in scores.T], np.full(n, 0.5))
 
 
+def assert_drawn(found, exact):
+    """To within three Monte Carlo errors of 4,000 draws."""
+    assert (np.abs(found - exact) <= 3 * np.sqrt(exact * (1 - exact) / 4000)).all()
+
+
+def test_with_unequal_arms_the_p_value_is_that_of_every_possible_assignment():
+    residuals = np.array([9, 4, 2, 1.5, 1, -1, 0.5, -0.3, 0.2, 3])
+    treated = np.array([0, 0, 1, 1, 1, 0, 1, 1, 1, 1], bool)
+    every = np.array(list(product([False, True], repeat=10)))
+
+    def statistic(treated):
+        scores = np.where(treated, 1 / 0.75, -1 / 0.25) * residuals
+        return scores.sum(axis=-1) ** 2 / (scores**2).sum(axis=-1), scores
+
+    observed, scores = statistic(treated)
+    exact = np.where(every, 0.75, 0.25).prod(axis=1) @ (statistic(every)[0] >= observed - 1e-9)
+    assert_drawn(dependence([[Term(scores, 1.0, True)]], np.where(treated, 0.75, 0.25)).own_p_values, exact)
+
+
+def test_a_number_is_judged_by_its_trend_its_bend_and_five_steps(publish):
+    run = publish(trials.linear(lambda x: 0.3 * x, n=400), trials.study_of(trials.HIGHER, ["x", "z"]))
+    benefit, rng = np.diff(run.scores)[:, 0], np.random.default_rng(1)
+    signs = np.vstack([np.ones(400), rng.choice([-1, 1], (20_000, 400))])
+
+    def evidence(values):
+        rank = (rankdata(values) - 0.5) / 400
+        steps = [rank > share for share in (0.1, 0.25, 0.5, 0.75, 0.9)]
+        shapes = np.column_stack([rank, (rank - 0.5) ** 2, *steps])
+        scores = (shapes - shapes.mean(axis=0)) * (benefit - benefit.mean())[:, None]
+        return np.exp(0.425 * (signs @ scores) ** 2 / (scores**2).sum(axis=0)) @ [0.6, 0.1, *[0.06] * 5]
+
+    factors = {name: evidence(run.data[name]) for name in "xz"}
+    strongest = np.maximum(*factors.values())
+    for found in run.results.modifiers:
+        own = factors[found.covariate]
+        assert_drawn(
+            np.array([found.p_value, found.adjusted_p_value]),
+            (np.array([own, strongest]) >= own[0]).mean(axis=1),
+        )
+
+
+def test_blocks_keep_clusters_whole_and_arms_apart():
+    cohort = trial("continuous-heavy-tails", 2000)[0]
+    blocks, chances = _blocks(cohort)
+    assert 500 <= len(chances) <= 501
+    assert chances[blocks] == pytest.approx(np.bincount(cohort.arm)[cohort.arm] / 2000)
+    clustered = trial("continuous-clusters", 800)[0]
+    blocks, _ = _blocks(clustered)
+    assert (
+        len(set(blocks))
+        == len(set(zip(blocks, clustered.cluster, strict=True)))
+        == len(set(clustered.cluster))
+    )
+    assert set(_blocks(replace(cohort, cluster=np.arange(2000) // 100))[1]) == {0.5}
+
+
 def test_the_p_values_are_the_normal_and_sidaks():
     z = [0.3, 2.6, -1.7, 1.0]
     found, alone = with_statistics(z), 2 * norm.sf(np.abs(z))
-    assert found.own_p_values == pytest.approx(alone, rel=0.05, abs=0.004)
-    assert found.adjusted_p_values == pytest.approx(1 - (1 - alone) ** 4, rel=0.05, abs=0.008)
+    assert_drawn(found.own_p_values, alone)
+    assert_drawn(found.adjusted_p_values, 1 - (1 - alone) ** 4)
     assert found.adjusted_p_values[1] <= found.p_value <= found.adjusted_p_values[1] / 0.8 + 0.002
 
 

@@ -1,5 +1,7 @@
 """Risk groups and prespecified subgroups."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -188,3 +190,14 @@ def test_risk_from_noise_does_not_sort_the_outcomes():
     parts = reportgen.analyze(trials.study_of(trials.HIGHER, list(noise)), data, jobs=1).risk_groups.parts
     means = [np.mean([arm.value for arm in part.arms]) for part in parts]
     assert abs(means[0] - means[3]) < 0.35  # fitted to the same patients, the gap is about 0.8
+
+
+def test_a_patients_risk_depends_on_neither_the_arms_nor_their_own_outcome():
+    ready = prepared(*trial("continuous-dense", 300))
+    quantiles, cohort = risk_quantiles(ready), ready.cohort
+    assert (risk_quantiles(replace(ready, cohort=replace(cohort, arm=cohort.arm[::-1]))) == quantiles).all()
+    moved = risk_quantiles(
+        replace(ready, cohort=replace(cohort, response=cohort.response + 999 * (np.arange(300) == 7)))
+    )
+    assert moved[7] == quantiles[7]
+    assert (moved != quantiles).any()

@@ -92,6 +92,11 @@ def test_the_advice_moves_with_the_weight(weighed):
     assert bleed.break_even_weight == exactly(gain / bleed.overall.contrasts[0].adjusted_difference.value)
 
 
+def test_the_brief_says_at_which_weights_the_advice_changes(weighed):
+    text = words_of(weighed.results, "secondary")
+    assert "“new” for everyone at weights of 0 to 2; the rule at 4 to 16." in text
+
+
 def test_without_a_weight_an_endpoint_changes_nothing_and_page_one_says_so(weighed):
     study = trials.study_of(trials.HIGHER, ["x", "z"], rules={"min_benefit": 0.5})
     alone = reportgen.analyze(study, weighed.data, jobs=1)
