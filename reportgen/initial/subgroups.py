@@ -1,7 +1,7 @@
 """A Bayesian average over the models in which one subgroup's benefit differs from everyone else's.
 
 A subgroup is set by a threshold on one column, or on each of two. Such a model has one jump for each arm, so its
-evidence is exact.
+evidence has a closed form.
 """
 
 from dataclasses import dataclass
@@ -38,6 +38,10 @@ def fit_subgroups(x: Floats, contrasts: Floats, residual: Floats, chances: Float
     """Fit to the first n rows, whose `residual` has unit noise. `chances` (columns,) is the prior, and sums to 1."""
     n, n_columns = len(residual), x.shape[1]
     bins = to_bins(x, n)
+    # Turned to be uncorrelated, or several arms' shared control would count as evidence once for each.
+    variances, axes = np.linalg.eigh(contrasts.T @ contrasts)
+    turn = axes * np.sqrt(variances.mean() / variances) @ axes.T
+    contrasts = contrasts @ turn
     precision = contrasts.T**2
     total = precision.sum(axis=1)
     score = contrasts.T * residual
@@ -98,7 +102,7 @@ def fit_subgroups(x: Floats, contrasts: Floats, residual: Floats, chances: Float
     # By Tweedie's formula, a posterior mean's degrees of freedom are the posterior variance of the fitted values.
     expected = np.sum(alone * one.sum_of_squares) + np.sum(paired * two.sum_of_squares)
     freedom = expected - np.sum(precision * effects[:, :n] ** 2)
-    return SubgroupFit(effects.T, float(np.log(evidence) + peak), relevance, float(freedom))
+    return SubgroupFit(effects.T @ turn, float(np.log(evidence) + peak), relevance, float(freedom))
 
 
 def _jumps(score: Floats, precision: Floats, total: Floats) -> _Jumps:

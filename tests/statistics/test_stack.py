@@ -68,3 +68,12 @@ def test_shrinkage_gives_the_evidence_of_its_priors():
     posterior = shrink(100 * np.eye(2), moment, priors)
     assert posterior.each_log_evidence == pytest.approx(np.log(factors))
     assert posterior.log_evidence == pytest.approx(np.log(priors.weight @ factors))
+
+
+def test_a_clear_subgroups_jumps_are_found_for_each_of_three_arms():
+    rng, n = np.random.default_rng(1), 3000
+    x, arm = rng.integers(0, 2, (n, 3)).astype(float), rng.choice(3, n, p=[0.5, 0.3, 0.2])
+    contrasts = (arm[:, None] == [1, 2]) - np.array([0.3, 0.2])
+    effects = np.outer(x[:, 1] - 0.5, [2, -1])
+    fit = fit_subgroups(x, contrasts, (effects * contrasts).sum(axis=1) + rng.normal(size=n), CHANCES)
+    assert fit.effects == pytest.approx(effects, abs=0.15)
