@@ -8,6 +8,7 @@ from reportgen.arrays import Bools, Floats, Ints
 from reportgen.contracts.cohort import Stated
 from reportgen.contracts.confirmation import Overlap
 from reportgen.contracts.limits import LEAST_SHOWN
+from reportgen.contracts.study import Study
 from reportgen.evaluation import Recommendations
 from reportgen.policies.policy import Policy
 from reportgen.trial import Trial
@@ -37,19 +38,11 @@ def fixed_rule(trial: Trial, name: str, population: Floats | None = None) -> Fix
     others stand in for them.
     """
     stated = trial.cohort.stated[name]
-    policy, features = stated.rule, stated.rule.features(stated.patients)
-    own = policy.score_matrix(features)
-    wanted = np.where(stated.unscorable, 0, np.take(stated.arms, policy.choose(features, own))).astype(
-        np.int8
-    )
-    scores = own[:, np.argsort(stated.arms)]
-    scores = scores - scores[:, :1]
-    scores[stated.unscorable, 1:] = np.minimum(scores[:, 1:].min(axis=0), 0)
-
+    scores, wanted = applied(stated)
     stand_in = trial.stand_in_weights(with_gaps(stated))
     weights = trial.design.weights if population is None else population
     weights = weights if stand_in is None else weights * stand_in
-    arms = _within_cap(trial, wanted, scores[:, 1], weights / weights.sum())
+    arms = rationed(trial.study, wanted, scores[:, 1], weights / weights.sum())
     overlap = _overlap(trial, stated)
     recommended = Recommendations(
         arms,
@@ -58,7 +51,18 @@ def fixed_rule(trial: Trial, name: str, population: Floats | None = None) -> Fix
         stand_in=stand_in,
         obstacle=OWN_PATIENTS if overlap == "found" else None,
     )
-    return Fixed(policy, scores, wanted, recommended, overlap)
+    return Fixed(stated.rule, scores, wanted, recommended, overlap)
+
+
+def applied(stated: Stated) -> tuple[Floats, Ints]:
+    """(n, arms) the scores against the study's control, and (n,) the arms before any cap."""
+    features = stated.rule.features(stated.patients)
+    own = stated.rule.score_matrix(features)
+    wanted = np.where(stated.unscorable, 0, np.take(stated.arms, stated.rule.choose(features, own)))
+    scores = own[:, np.argsort(stated.arms)]
+    scores = scores - scores[:, :1]
+    scores[stated.unscorable, 1:] = np.minimum(scores[:, 1:].min(axis=0), 0)
+    return scores, wanted.astype(np.int8)
 
 
 def with_gaps(stated: Stated) -> Bools:
@@ -67,10 +71,10 @@ def with_gaps(stated: Stated) -> Bools:
     return np.asarray(np.isnan(used.values).any(axis=1) | stated.unscorable)
 
 
-def _within_cap(trial: Trial, wanted: Ints, score: Floats, shares: Floats) -> Ints:
+def rationed(study: Study, wanted: Ints, score: Floats, shares: Floats) -> Ints:
     """(repeats, n): the highest scores go first, and each repeat draws its own lots among ties."""
-    cap, validation = trial.study.rules.max_share * (1 + 1e-12), trial.study.validation
-    if trial.study.rules.max_share == 1 or shares @ wanted <= cap:
+    cap, validation = study.rules.max_share * (1 + 1e-12), study.validation
+    if study.rules.max_share == 1 or shares @ wanted <= cap:
         return wanted[None]
     rng, queue = np.random.default_rng(validation.seed), np.flatnonzero(wanted)
     arms = np.zeros((validation.repeats or 1, len(wanted)), np.int8)

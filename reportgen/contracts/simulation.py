@@ -21,7 +21,7 @@ from reportgen.contracts.forms import (
     one_or_more,
 )
 from reportgen.contracts.study import OutcomeType
-from reportgen.contracts.study_methods import RuleName, Rules, Validation, unknown_rule
+from reportgen.contracts.study_methods import RuleName, Rules, StatedRule, Validation, unknown_rule
 from reportgen.contracts.study_report import Format
 
 Share = Annotated[float, Field(gt=0, lt=1)]
@@ -155,9 +155,18 @@ class Variant(Section):
     """What the analysis is told of the target population."""
 
     def conflicts(self) -> Iterator[Conflict]:
-        yield from unknown_rule(("rule",), self.rule)
+        yield from unknown_rule(("rule",), self.rule, self.settings.stated)
+        if set(self.settings.stated) - {self.rule}:
+            yield ("settings", "stated"), "a variant is one rule. State only the one that `rule` names"
         if self.settings.compare is not None or self.settings.primary != Rules().primary:
             yield ("settings",), "`primary` and `compare` have no place here. Name the rule with `rule`"
+
+
+class StatedVariant(StatedRule):
+    """The short way to write a variant whose rule is fixed in advance."""
+
+    settings: Rules = Field(default_factory=Rules)
+    target: Literal["none", "rows", "table"] = "none"
 
 
 def _as_variants(rules: Any) -> Any:
@@ -166,7 +175,22 @@ def _as_variants(rules: Any) -> Any:
         if not all(isinstance(name, str) for name in as_list(rules)):
             raise ValueError("a list holds rule names only. For settings, use a map from labels to variants")
         rules = {name: name for name in as_list(rules)}
-    return {label: {"rule": keys} if isinstance(keys, str) else keys for label, keys in rules.items()}
+    return {label: _as_variant(keys) for label, keys in rules.items()}
+
+
+def _as_variant(keys: Any) -> Any:
+    """A rule's name stands for that rule, and `treat_if` or `file` for a stated one."""
+    if isinstance(keys, str):
+        return {"rule": keys}
+    if not isinstance(keys, Mapping) or "rule" in keys or not isinstance(keys.get("settings", {}), Mapping):
+        return keys
+    if not (stated := {key: keys[key] for key in StatedRule.model_fields if key in keys}):
+        return keys
+    settings = {**keys.get("settings", {}), "stated": {"stated": stated}}
+    return {key: own for key, own in keys.items() if key not in stated} | {
+        "rule": "stated",
+        "settings": settings,
+    }
 
 
 def _as_labels(verdict: Any) -> Any:
@@ -202,7 +226,8 @@ class Plan(Section):
         dict[Name, Variant],
         Field(min_length=1, max_length=50),
         BeforeValidator(
-            _as_variants, json_schema_input_type=RuleName | list[RuleName] | dict[str, RuleName | Variant]
+            _as_variants,
+            json_schema_input_type=RuleName | list[RuleName] | dict[str, RuleName | Variant | StatedVariant],
         ),
     ] = Field(default_factory=lambda: {"mild-tuned": Variant(rule="mild-tuned")})
     """A list of rule names, or a map from your own labels to variants."""

@@ -30,7 +30,7 @@ def simulate(
         from reportgen.report.pdf import require_pango
 
         require_pango()
-    simulation = Simulation(loaded)
+    simulation = Simulation(loaded, path.parent)
     require_own_folder(folder)
     with open_journal(folder) as journal:
         with execution.limits():

@@ -9,18 +9,20 @@ import numpy as np
 from reportgen.analyses.population import outside_trial, target_population
 from reportgen.arrays import Floats
 from reportgen.contracts.base import Estimate
-from reportgen.contracts.cohort import Cohort
+from reportgen.contracts.cohort import Cohort, Covariates, Stated
 from reportgen.contracts.simulation import Plan, Variant
 from reportgen.contracts.study import Study, Target
 from reportgen.errors import NotEstimableError
 from reportgen.estimability import require_estimable
 from reportgen.learners import for_saving
 from reportgen.learning.first_stage import FirstStage
+from reportgen.policies.policy import Policy
 from reportgen.simulation.draws import Trial
-from reportgen.simulation.held_out import held_out_verdict
+from reportgen.simulation.held_out import HeldOutVerdict, held_out_verdict
 from reportgen.simulation.journal import Record
 from reportgen.simulation.plan import study_for
 from reportgen.simulation.scenarios import Population
+from reportgen.simulation.stated import SavedRules, stated_among, stated_arms
 from reportgen.trial import prepare
 
 Kind = Literal["rule", "verdict"]
@@ -30,11 +32,12 @@ Kind = Literal["rule", "verdict"]
 class Task:
     trial: Trial
     wanted: dict[str, tuple[Kind, Variant]]  # by key in the journal
+    saved: SavedRules
 
 
 def measure(plan: Plan, task: Task) -> dict[str, Record]:
     """A record for each key. That of a trial which cannot be analysed holds only `not_estimable`."""
-    bench, records = _Bench(plan, task.trial), {}
+    bench, records = _Bench(plan, task.trial, task.saved), {}
     for key, (kind, variant) in task.wanted.items():
         try:
             records[key] = bench.rule(variant) if kind == "rule" else bench.verdict(variant)
@@ -52,8 +55,8 @@ def measure(plan: Plan, task: Task) -> dict[str, Record]:
 class _Bench:
     """One trial, with whatever its variants can share."""
 
-    def __init__(self, plan: Plan, trial: Trial) -> None:
-        self.plan, self.trial = plan, trial
+    def __init__(self, plan: Plan, trial: Trial, saved: SavedRules) -> None:
+        self.plan, self.trial, self.saved = plan, trial, saved
         self.cohort = trial.cohort()
         self.first_stages: dict[tuple[object, ...], FirstStage] = {}
 
@@ -71,20 +74,29 @@ class _Bench:
             cohort, target = replace(cohort, target=self.registry.covariates), Target(file="simulated")
         elif variant.target == "table":
             target = self.registry.baseline_table()
-        return cohort, study_for(self.plan, self.trial.scenario, variant, self.trial.analysis_seed(), target)
+        study = study_for(self.plan, self.trial.scenario, variant, self.trial.analysis_seed(), target)
+        return replace(cohort, stated=self._stated(cohort.covariates, study)), study
+
+    def _stated(self, patients: Covariates, study: Study) -> dict[str, Stated]:
+        return stated_among(patients, study, self.cohort.arm_labels, self.saved)
+
+    def _chances(self, held_out: HeldOutVerdict, patients: Covariates, in_target: bool = False) -> Floats:
+        """(rows, arms) of each patient's getting each arm, under the rules that the verdict is about."""
+        study = held_out.trial.study
+        if not study.rules.stated:
+            return held_out.policy(patients, in_target)
+        arms = stated_arms(self._stated(patients, study)[study.rules.primary], study)
+        return np.asarray(np.eye(self.cohort.n_arms)[arms].mean(axis=0))
 
     def rule(self, variant: Variant) -> Record:
         cohort, study = self._inputs(variant)
-        require_estimable(cohort, study)
-        trial, _ = prepare(cohort, study)
-        target_population(trial)  # refuses a target that cannot be matched, as a real run does
-        rules = trial.study.rules
-        key = (variant.target == "rows", rules.initial, rules.trees, trial.study.validation.censoring)
-        training = replace(
-            trial.training, first_stage=self.first_stages.setdefault(key, trial.training.first_stage)
-        )
-        policy, patients = for_saving(variant.rule, training).policy, self.test_patients
-        recommended, used = policy.choose(policy.features(patients.covariates)), policy.uses()
+        patients = self.test_patients
+        if cohort.stated:
+            stated = self._stated(patients.covariates, study)[variant.rule]
+            recommended, used = stated_arms(stated, study)[0], stated.rule.uses()
+        else:
+            policy = self._learned(variant, cohort, study)
+            recommended, used = policy.choose(policy.features(patients.covariates)), policy.uses()
         return {
             "regret": patients.regret(recommended),
             "misallocation": patients.misallocation(recommended),
@@ -94,13 +106,24 @@ class _Bench:
             "modifiers_found": used >= set(self.trial.scenario.modifiers),
         }
 
+    def _learned(self, variant: Variant, cohort: Cohort, study: Study) -> Policy:
+        require_estimable(cohort, study)
+        trial, _ = prepare(cohort, study)
+        target_population(trial)  # refuses a target that cannot be matched, as a real run does
+        rules = trial.study.rules
+        key = (variant.target == "rows", rules.initial, rules.trees, trial.study.validation.censoring)
+        training = replace(
+            trial.training, first_stage=self.first_stages.setdefault(key, trial.training.first_stage)
+        )
+        return for_saving(variant.rule, training).policy
+
     def verdict(self, variant: Variant) -> Record:
         own = self.trial.trial_population(self.plan.test_patients)
         held_out = held_out_verdict(*self._inputs(variant))
         verdict, evaluator, policy = (
             held_out.verdict,
             held_out.trial.evaluator,
-            held_out.policy(own.covariates),
+            self._chances(held_out, own.covariates),
         )
         # The gain is net of the burden that the study puts on every arm but control.
         net = own.direction * own.means - evaluator.burden
@@ -109,7 +132,7 @@ class _Bench:
         )
         target_value = None
         if held_out.target_value:
-            in_target = held_out.policy(self.test_patients.covariates, in_target=True)
+            in_target = self._chances(held_out, self.test_patients.covariates, in_target=True)
             truth = self._value_in_target(in_target, held_out.target_covered_only)
             target_value = _against_truth(held_out.target_value, truth)
         return {

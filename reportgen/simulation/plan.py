@@ -8,14 +8,17 @@ from pydantic import ValidationError
 from reportgen.contracts.forms import Conflict
 from reportgen.contracts.simulation import Plan, Skipped, Variant
 from reportgen.contracts.study import Study, Target
-from reportgen.errors import StudyError
+from reportgen.errors import DataError, StudyError
 from reportgen.intake.study_file import load_model
 from reportgen.intake.wording import all_together, did_you_mean
 from reportgen.simulation.design import design_scenario
+from reportgen.simulation.draws import Trial
 from reportgen.simulation.scenarios import SCENARIOS, SETS, Scenario
+from reportgen.simulation.stated import SavedRules, stated_among
 
 USUAL_SIZES = [250, 500, 1000]
 MOST_TRIALS = 1_000_000
+_TRIED_ON = 2000  # patients, to see whether a stated rule can read a scenario's
 
 
 class _CheckedPlan(Plan):
@@ -62,14 +65,19 @@ def study_for(
     )
 
 
-def skipped_pairs(plan: Plan, scenarios: list[Scenario]) -> list[Skipped]:
+def skipped_pairs(plan: Plan, scenarios: list[Scenario], saved: SavedRules) -> list[Skipped]:
     """The rules that a scenario cannot take, such as Cox without a survival outcome."""
     skipped = []
     for label, variant in plan.rules.items():
         refusals = []
         for scenario in scenarios:
             try:
-                study_for(plan, scenario, variant)
+                study = study_for(plan, scenario, variant)
+                if study.rules.stated:
+                    patients = Trial(scenario, _TRIED_ON, 0, plan.seed).cohort().covariates
+                    stated_among(patients, study, scenario.arm_labels, saved)
+            except (StudyError, DataError) as unsuited:
+                refusals.append(Skipped(scenario=scenario.name, rule=label, reason=str(unsuited).rstrip(".")))
             except ValidationError as invalid:
                 refusals.append(
                     Skipped(scenario=scenario.name, rule=label, reason=invalid.errors()[0]["msg"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
+from pathlib import Path
 
 from reportgen.contracts.simulation import (
     Cell,
@@ -20,6 +21,7 @@ from reportgen.simulation.measures import Kind, Task, measure
 from reportgen.simulation.plan import USUAL_SIZES, scenarios_of, skipped_pairs
 from reportgen.simulation.sample_size import FIRST_SIZE, next_size, sample_size
 from reportgen.simulation.scenarios import Scenario
+from reportgen.simulation.stated import saved_rules
 from reportgen.simulation.summaries import (
     mean_regrets,
     rule_summary,
@@ -34,10 +36,12 @@ _CANNOT_MOVE_A_NUMBER = frozenset(
 
 
 class Simulation:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, folder: Path = Path()) -> None:
+        """`folder` is the one from which the plan names its files."""
         self.plan = plan
+        self.saved = saved_rules(plan, folder)
         self.scenarios = scenarios_of(plan)
-        self.skipped = skipped_pairs(plan, self.scenarios)
+        self.skipped = skipped_pairs(plan, self.scenarios, self.saved)
         self.versions = versions()
         self._settings = {label: self._settings_key(label) for label in plan.rules}
         self._design = hash_json(plan.design.model_dump(mode="json")) if plan.design else None
@@ -46,6 +50,8 @@ class Simulation:
         """Everything but the trial that can move a record. Labels, and the rest of the plan, cannot."""
         shared = {"seed", "validation", "worthwhile_gain", "test_patients", "target_rows"}
         variant = self.plan.rules[label].model_dump(mode="json")
+        if files := [own.file for own in self.plan.rules[label].settings.stated.values() if own.file]:
+            variant["saved"] = self.saved[files[0]].model_dump(mode="json")
         code = code_key(without=_CANNOT_MOVE_A_NUMBER)
         return hash_json([self.plan.model_dump(mode="json", include=shared), variant, self.versions, code])
 
@@ -114,7 +120,7 @@ class Simulation:
                         if (key := self._key(scenario, n, replicate, kind, label)) not in journal.records
                     }
                     if wanted:
-                        tasks.append(Task(Trial(scenario, n, replicate, self.plan.seed), wanted))
+                        tasks.append(Task(Trial(scenario, n, replicate, self.plan.seed), wanted, self.saved))
         if tasks:
             shown = ", ".join(str(n) for n in sorted({task.trial.n for task in tasks}))
             stage = f"Simulating trials of {shown} patients"
