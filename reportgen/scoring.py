@@ -47,9 +47,13 @@ class Rule(SavedRule):
         yield "n_covariates", len(self.uses())
 
     def _repr_html_(self) -> str:
+        from reportgen.analyses.wording import wording
         from reportgen.report.notebook import display
 
-        return display("rule", rule=self, used=[one for one in self.covariates if one.name in self.uses()])
+        used = [one for one in self.covariates if one.name in self.uses()]
+        # A saved rule has no patients, so the leaves' shares mean nothing, and are not shown.
+        anyone = Features(self.covariates, np.full((1, len(self.covariates)), np.nan))
+        return display("rule", rule=self, used=used, wording=wording(self, anyone))
 
     def predict(self, patients: Patients) -> pd.DataFrame:
         """The columns that `reportgen predict` adds: the scores, the recommended arm, and the flags."""

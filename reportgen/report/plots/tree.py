@@ -13,6 +13,7 @@ from reportgen.report.typeface import PAGE_WIDTH, wrap
 
 _PADDING = 4.0
 _GAP = 11.0
+_WIDEST = 170.0
 
 
 @dataclass(frozen=True)
@@ -35,14 +36,15 @@ class _Box:
 
 def draw(items: Sequence[Item], _room: float, root: str) -> Iterator[Drawing]:
     column = PAGE_WIDTH / len(items)
-    levels = _levels(items, root, column - _GAP - 2 * _PADDING)
+    width = min(column - _GAP, _WIDEST)
+    levels = _levels(items, root, width - 2 * _PADDING)
     heights = [max(box.height for box in level) for level in levels]
     drawing, top = Drawing(sum(heights) + _GAP * (len(levels) - 1) + 2), 1.0
     points = Affine2D().scale(1 / PAGE_WIDTH, -1 / drawing.height).translate(0, 1) + drawing.transFigure
     above: dict[int, tuple[float, float]] = {}  # by leaf, the foot of the last box on its path
     for level, height in zip(levels, heights, strict=True):
         for box in level:
-            middle, width = column * (box.leaves.start + box.leaves.stop) / 2, column - _GAP
+            middle = column * (box.leaves.start + box.leaves.stop) / 2
             if box.leaves.start in above:
                 (x, y), bend = above[box.leaves.start], top - _GAP / 2
                 line = Line2D([x, x, middle, middle], [y, bend, bend, top], color=MUTED, linewidth=0.8)
