@@ -80,7 +80,7 @@ def require_estimable(
         count, counted = outcome_for(study.outcome).information(cohort)
         if count < LEAST_EVENTS:
             counted = re.sub(r"s\b", "", counted, count=1) if count == 1 else counted
-            reasons.append(f"The trial has only {count} {counted}, and at least {LEAST_EVENTS} are needed.")
+            reasons.append(f"The study has only {count} {counted}, and at least {LEAST_EVENTS} are needed.")
         elif count < FEW_EVENTS:
             message = f"There are only {count} {counted}: the rules are unstable, and the intervals rough."
             cautions.append(Caution(code="few-events", message=message))

@@ -34,11 +34,11 @@ class Reweighting:
         """Why the weighted trial cannot stand for the population."""
         n, effective = len(self.features), self.calibration.effective_n
         if not np.abs(self.calibration.imbalance).max() <= _BALANCED:
-            return "The trial and the target barely overlap: no weights give the trial the target's moments."
+            return "The study and the target barely overlap: no weights give the study the target's moments."
         # Enough patients for a normal interval, and enough of the trial that its far tail does not carry it.
         if effective < max(min(max(n / 4, 50), 100), min(0.15 * n, 500)):
             return (
-                f"The trial and the target barely overlap: the weights leave an effective {effective:.0f} of "
+                f"The study and the target barely overlap: the weights leave an effective {effective:.0f} of "
                 f"{n:,} patients, too few for a valid interval."
             )
         return None
@@ -82,7 +82,7 @@ def target_population(trial: Trial) -> TargetPopulation | None:
     if not imbalance.max() <= _BALANCED:
         worst = moments[int(np.argmax(imbalance))]
         raise NotEstimableError(
-            f"The target cannot be matched: no weighting of the trial gives all of its figures at once. The "
+            f"The target cannot be matched: no weighting of the study gives all of its figures at once. The "
             f"furthest off is the {worst.statistic} of {worst.label}. Check that figure and its unit, or leave it out."
         )
     return TargetPopulation(reweighting, moments)
@@ -126,7 +126,7 @@ def _usable(trial: Trial, moments: list[Moment]) -> list[Moment]:
     if kept := [moment for moment in moments if names[moment.covariate] not in trial.design.set_aside]:
         return kept
     raise NotEstimableError(
-        "The target cannot be matched: none of its covariates varies in the trial, and can be used."
+        "The target cannot be matched: none of its covariates varies in the study, and can be used."
     )
 
 
@@ -142,8 +142,8 @@ def _require_reachable(moments: list[Moment], imputed: Floats, shares_too: bool)
             if not values.min() - 1e-9 <= moment.figure <= values.max() + 1e-9:
                 raise NotEstimableError(
                     f"The target cannot be matched: its {moment.statistic} of {moment.label} is {moment.figure:g}, "
-                    f"which is beyond all of the trial's patients, whose own is {values.mean():.3g}. Check its unit, "
-                    "or restrict the target to patients like the trial's."
+                    f"which is beyond all of the study's patients, whose own is {values.mean():.3g}. Check its unit, "
+                    "or restrict the target to patients like the study's."
                 )
 
 
@@ -209,7 +209,7 @@ def _rare_trait(trial: Trial, sampling: Sampling, labels: list[str], outside: Bo
             by_arm = np.bincount(cohort.arm[holders & usable], minlength=cohort.n_arms)
             if by_arm.min() < _LEAST_WITH_TRAIT and excess > max(_MATERIAL_EXCESS, holders.mean()):
                 return (
-                    f"The target has far more patients than the trial with one value of {label}, which fewer than "
+                    f"The target has far more patients than the study with one value of {label}, which fewer than "
                     f"{_LEAST_WITH_TRAIT} patients of an arm have. They cannot stand for so many."
                 )
     for spec, unseen in zip(
@@ -217,6 +217,6 @@ def _rare_trait(trial: Trial, sampling: Sampling, labels: list[str], outside: Bo
     ):
         if spec.levels and unseen > _MATERIAL_EXCESS:
             return (
-                f"{unseen:.0%} of the target have a level of {spec.label} that no patient of the trial has."
+                f"{unseen:.0%} of the target have a level of {spec.label} that no patient of the study has."
             )
     return None

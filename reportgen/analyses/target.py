@@ -122,8 +122,8 @@ def target_cautions(trial: Trial, population: TargetPopulation, evaluator: Evalu
         )
     if outside is not None and population.covered_only:
         messages.append(
-            f"{outside.any(axis=1).sum():,} of the target's {len(outside):,} patients lie outside the trial's range. "
-            "The trial says nothing about them, so the figures for the target are for the others only."
+            f"{outside.any(axis=1).sum():,} of the target's {len(outside):,} patients lie outside the study's range. "
+            "The study says nothing about them, so the figures for the target are for the others only."
         )
     return [Caution(code="target-overlap", message=message) for message in messages]
 
@@ -146,7 +146,7 @@ def mean_shifts(trial: Trial, policy: Policy, primary: Recommendations) -> list[
         if shift == 0:
             return trial.evaluator.gain(primary)
         if not column.min() < shift < column.max():
-            return Estimate(reason="The trial has no patients that far out.")
+            return Estimate(reason="The study has no patients that far out.")
         calibration = entropy_balance(column, np.array([shift]), base=trial.design.weights)
         return Reweighting(calibration, column).evaluator(trial).gain(primary)
 

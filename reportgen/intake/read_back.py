@@ -51,7 +51,7 @@ def checks_passed(study: Study, *, is_joined: bool) -> list[str]:
         "The share of missing values is within the declared limit.": most_missing,
         f"At least {study.min_patients} patients are analysed.": study.min_patients,
         "No covariate is a copy of the arm or an outcome, and none is an identifier.": True,
-        "The target's covariates are of the trial's types and levels.": study.target and study.target.file,
+        "The target's covariates are of the study's types and levels.": study.target and study.target.file,
     }
     return [check for check, applies in checks.items() if applies]
 

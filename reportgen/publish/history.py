@@ -87,7 +87,7 @@ class History:
         cautions = [caution for caution in results.cautions if caution.code != "repeated-looks"]
         if len(looks) > 1:
             message = (
-                f"This trial has been analysed in {len(looks)} different ways or data cuts in this output "
+                f"This study has been analysed in {len(looks)} different ways or data cuts in this output "
                 "folder. Intervals and p-values are not adjusted for repeated looks, so a chance finding is "
                 "likelier than they suggest."
             )

@@ -13,7 +13,8 @@ _LEAST_TEXT = 105.0
 _WIDEST_NUMBER = 170.0
 _WIDEST_HEADER_WORD = 95.0
 _HEADER_LINES = 3.5
-_UNBROKEN_LINES = 10
+_UNBROKEN_LINES = 14
+_AIRY = 70.0  # points to spare for each column
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Slice:
     rows: list[Row]
     short: bool
     """Whether it is better moved to the next page than broken."""
+    airy: bool
+    """Whether its columns lie so far apart that the eye needs a line along each row."""
 
 
 def slices(table: Table) -> list[Slice]:
@@ -115,4 +118,5 @@ def _slice(table: Table, chosen: list[int], needed: list[float]) -> Slice:
     lines = sum(
         max(len(wrap(cell, width)) for cell, width in zip(row.cells, widths, strict=False)) for row in rows
     )
-    return Slice(columns, [100 * width / PAGE_WIDTH for width in widths], rows, lines <= _UNBROKEN_LINES)
+    shares = [100 * width / PAGE_WIDTH for width in widths]
+    return Slice(columns, shares, rows, short=lines <= _UNBROKEN_LINES, airy=spare > _AIRY)

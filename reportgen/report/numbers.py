@@ -144,7 +144,8 @@ class Scale:
         if not summary or not summary.quartiles:
             return self(None)
         first, median, third = map(self, summary.quartiles)
-        return compound("{} ({}, {})", value=median, Q1=first, Q3=third)
+        layout = "{} ({}; {})" if "," in first + third else "{} ({}, {})"  # beside commas for thousands
+        return compound(layout, value=median, Q1=first, Q3=third)
 
     def telling_apart(self, *pairs: tuple[float | None, float | None]) -> Self:
         """This scale, with up to three more decimals where the two numbers of a pair would read alike."""

@@ -12,6 +12,7 @@ from reportgen.errors import StudyError
 
 _OPTIONS = {"pdf_variant": "pdf/a-2u", "full_fonts": True, "pdf_tags": True}
 _COMPRESSION = 1  # WeasyPrint's level 9 takes several times as long, to save a tenth
+_LAST_PAGE = {"end-of-summary": 1, "end-of-brief": 4}
 _PIXELS_PER_POINT = 96 / 72
 _INSTALL = {
     "darwin": "brew install pango   (and, if it is still not found, "
@@ -96,12 +97,20 @@ def _script(character: str) -> str:
     return "Chinese characters" if script == "CJK" else script.title()
 
 
-def as_pdf(html: str) -> bytes:
-    """PDF/A forbids the box that stands for a missing character, so a PDF with one does not claim to be PDF/A."""
+def fitted(html: str, tight: str) -> Any:
+    """The pages, laid out again with the stylesheet `tight` if the summary or the brief runs too long."""
     document = lay_out(html)
+    if any(mark in page.anchors for mark, last in _LAST_PAGE.items() for page in document.pages[last:]):
+        return lay_out(f"{html}<style>{tight}</style>")
+    return document
+
+
+def as_pdf(html: str, tight: str = "") -> bytes:
+    """PDF/A forbids the box that stands for a missing character, so a PDF with one does not claim to be PDF/A."""
+    document = fitted(html, tight)
     content: bytes = document.write_pdf(finisher=_finish, **_OPTIONS)
     if _boxes(document):
-        content = lay_out(html).write_pdf(finisher=_finish, **_OPTIONS | {"pdf_variant": None})
+        content = fitted(html, tight).write_pdf(finisher=_finish, **_OPTIONS | {"pdf_variant": None})
     return content
 
 

@@ -14,6 +14,7 @@ from reportgen.contracts.findings import Alternative, Equation, Term, Verdict
 from reportgen.contracts.groups import GroupModel
 from reportgen.contracts.study import Study
 
+_NEGLIGIBLE = 0.25  # of the heaviest term
 _PATH_KEYS = ("file", "subjects", "outcomes")
 _SHOWN_ELSEWHERE: dict[str, Any] = {
     "title": True,
@@ -75,6 +76,12 @@ def largest(sizes: Iterable[float | None], most: int) -> list[int]:
     """The positions of the `most` that are furthest from zero, in their own order."""
     ranked = sorted(enumerate(sizes), key=lambda pair: -abs(pair[1] or 0))
     return sorted(index for index, _ in ranked[:most])
+
+
+def weightiest(terms: Iterable[Term], most: int) -> list[Term]:
+    """Heaviest first, without those that are negligible beside it."""
+    ranked = sorted(terms, key=lambda term: -abs(term.standardised))[:most]
+    return [term for term in ranked if abs(term.standardised) > _NEGLIGIBLE * abs(ranked[0].standardised)]
 
 
 def aligned_terms(equations: Sequence[Equation]) -> list[list[Term | None]]:

@@ -37,6 +37,12 @@ def sentence(text: str | None) -> str:
     return "" if not text else text + ("" if text.rstrip("”)").endswith((".", "?")) else ".")
 
 
+def without_settings(message: str) -> str:
+    """Less its later sentences that name a `setting`: they tell the author what to type, and a reader nothing."""
+    first, *later = re.split(r"(?<=\.) (?=[A-Z])", message)
+    return " ".join([first, *(one for one in later if "`" not in one)])
+
+
 def with_unit(label: str, unit: str | None) -> str:
     return label + " (" + unit + ")" if unit else label
 

@@ -33,8 +33,8 @@ class Source:
     """A template with its variables, which gives the document for each medium."""
 
     def __init__(self, template: str, variables: Mapping[str, object], overrides: Path | None = None) -> None:
-        self._templates = Templates(overrides)
-        self._templates.check()
+        self.templates = Templates(overrides)
+        self.templates.check()
         self._template = template
         self._variables = variables
         self.figures: dict[str, Figure] = {}
@@ -44,7 +44,7 @@ class Source:
         document = Document(self.figures)
         shown = {"medium": "screen" if medium == "none" else medium, "laid_out": medium != "none"}
         variables = {**self._variables, "document": document, **shown}
-        return document, printable(self._templates.render(self._template, variables))
+        return document, printable(self.templates.render(self._template, variables))
 
 
 def _described(figure: Figure, drawing: str) -> str:
@@ -101,7 +101,7 @@ def write_document(source: Source, folder: Path, formats: Collection[Format]) ->
             document, html = source.compose("print")
     if "pdf" in formats:
         with timed(seconds, "pdf"):
-            (folder / "report.pdf").write_bytes(as_pdf(html))
+            (folder / "report.pdf").write_bytes(as_pdf(html, source.templates.stylesheet("tight.css")))
     if "docx" in formats:
         with timed(seconds, "docx"):
             from reportgen.report.word import write_word

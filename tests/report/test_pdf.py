@@ -13,8 +13,11 @@ from weasyprint.formatting_structure import boxes
 from reportgen.errors import StudyError
 from reportgen.report import render, require_formats, warm_up
 from reportgen.report.markup import texts_of
-from reportgen.report.pdf import lay_out
+from reportgen.report.pdf import fitted, lay_out
+from reportgen.report.templating import Templates
 from tests.report.helpers import changed, composed
+
+TIGHT = Templates().stylesheet("tight.css")
 
 
 def spills(html):
@@ -53,7 +56,16 @@ def test_the_brief_is_at_most_four_pages(trial, results_of):
     brief = changed(results_of(trial), study__report__edition="brief")
     document, html = composed(brief, "print")
     assert not any(section.annex for section in document.sections)
-    assert len(lay_out(html).pages) <= 4
+    assert len(fitted(html, TIGHT).pages) <= 4
+
+
+def test_only_a_brief_that_would_run_over_is_set_tighter():
+    def pages(n_brief, n_annex):
+        page = '<p style="break-before: page">Text</p>'
+        html = f'{page * n_brief}<div id="end-of-brief"></div>{page * n_annex}'
+        return len(fitted(html, "p { break-before: auto !important }").pages)
+
+    assert (pages(4, 2), pages(5, 0)) == (6, 1)
 
 
 def test_the_overflow_check_sees_an_overflow():

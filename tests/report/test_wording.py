@@ -1,12 +1,14 @@
 """Page one must be true of whatever was found, and in a clinician's words."""
 
 import re
+from types import SimpleNamespace
 
 import pytest
 
 from reportgen.contracts.base import Estimate
 from reportgen.contracts.cautions import Caution
 from reportgen.contracts.findings import Advice, Alternative
+from reportgen.report.selection import weightiest
 from tests.report.helpers import changed, composed, words_of
 
 ADVISES = "these data support choosing treatment by the rule"
@@ -68,16 +70,31 @@ def test_page_one_words_the_advice_and_decides_nothing(page_one, finding, settin
     for advice, conclusion in [
         (
             Advice(code="arm", arm="usual care"),
-            "alone, these data favour “usual care” whoever the patient is",
+            "alone, these data favour “usual care” on average",
         ),
         (Advice(code="none"), "support neither treatment over the other"),
         (Advice(code="none", withheld="competing-event"), "may be cancelled by the competing event"),
-        (Advice(code="none", withheld="target"), "no treatment for the target population"),
+        (Advice(code="none", withheld="target"), "what to give in the target population"),
     ]:
         text = page_one(*finding, advice, **settings)
         assert expected in text
         assert conclusion in text
         assert ADVISES not in text
+
+
+@pytest.mark.parametrize(
+    ("withheld", "headline"),
+    [("competing-event", "may cancel the gain"), ("target", "may not hold"), (None, "left no rule to use")],
+)
+def test_a_gain_that_is_not_advised_is_not_headlined_as_helping(page_one, withheld, headline):
+    text = page_one("gain", 0.05, 0.02, 0.08, Advice(code="none", withheld=withheld))
+    assert headline in text
+    assert "Evidence that tailoring helps" not in text
+
+
+def test_what_counts_most_comes_first_and_trifles_are_left_out():
+    terms = [SimpleNamespace(standardised=size) for size in (0.5, 0.01, -1, 0)]
+    assert [term.standardised for term in weightiest(terms, 3)] == [-1, 0.5]
 
 
 def test_a_cap_reads_as_it_was_typed(page_one):
@@ -161,11 +178,31 @@ def test_page_one_names_no_fold_method_or_code(trial, results_of):
     assert technical.message in words_of(results, "diagnostics")
 
 
+def test_page_one_leaves_an_authors_remedies_to_the_diagnostics(results_of):
+    caution = Caution(code="extreme-value", message="One value is extreme. If it is a code, use `range`.")
+    results = changed(results_of("groups"), cautions=[caution])
+    assert words_of(results).endswith("One value is extreme.")
+    assert caution.message in words_of(results, "diagnostics")
+
+
+def test_with_several_arms_page_one_says_which_beat_control(results_of):
+    results = results_of("wide")
+    better, worse = (
+        changed(one, adjusted_difference=interval(*ends))
+        for one, ends in zip(results.overall.contrasts, [(1, 2), (-2, -1)], strict=True)
+    )
+    text = words_of(changed(results, overall__contrasts=[better, worse]))
+    assert f"“{better.arm}” did better than control" in text
+    assert f"“{worse.arm}” did worse than control" in text
+
+
 def test_a_cohort_is_not_called_a_trial(results_of):
     results = changed(results_of("survival"), design__kind="cohort")
     assert "nothing unmeasured" in words_of(results)
-    for section in ("summary", "patients", "overall", "design", "target"):
-        assert not re.search("trial|randomised", words_of(results, section), re.IGNORECASE)
+    for section in composed(results)[0].sections:
+        if section.key not in ("references", "settings"):
+            called = ".{0,40}(?:(?<!new )(?<!for a )trial|randomised).{0,20}"  # a future trial may be named
+            assert re.findall(called, section.html, re.IGNORECASE) == []
 
 
 def test_assumptions_that_change_nothing_are_not_counted_as_evidence(results_of):

@@ -86,7 +86,7 @@ def draw(
             ticks = [tick / per_unit for tick in panel[0].curve.ticks]
             axes.set_xticks(ticks, [plain(tick) for tick in ticks])
             label_x(axes, x_label, width)
-            label_y(axes, y_label, 26)
+            label_y(axes, y_label, 28)
             row = y + title_height(panel) + height + TICKS
             drawing.write(0, row, [at_risk], color=MUTED)
             row += LINE
