@@ -63,4 +63,10 @@ def across_formats(
         f"The stored verdict is {stored.verdict.code}. Today's methods give {again.verdict.code}, with a gain of "
         f"{gain_in_words(again.verdict)}.",
     ]
+    if any(faults.values()):
+        notes.append(
+            "The run's files are as they were made. That release misread some kinds of file, let rounding error "
+            "part tied times, and could publish a hazard ratio that had not converged. Given the same data, "
+            "trust the refit."
+        )
     return faults, notes
