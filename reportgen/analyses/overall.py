@@ -110,9 +110,7 @@ def _contrast(
     elif isinstance(trial.outcome, Survival):
         ratio = hazard_ratio(pair)
         extras["hazard_ratio"], extras["hazard_ratio_p_value"] = ratio.estimate, ratio.p_value
-        extras["proportional_hazards_p_value"] = (
-            None if trial.design.confounders else ratio.proportional_p_value
-        )
+        extras["proportional_hazards_p_value"] = ratio.proportional_p_value
         described = pair
         if weighted:
             described = weighted.take(np.isin(weighted.cohort.arm, (0, arm)))

@@ -32,7 +32,7 @@ GUIDE: dict[str, Any] = {"color": MUTED, "linewidth": 0.7, "linestyle": (0, (5, 
 
 # Okabe and Ito's colours for colour-blind readers, after a grey for control.
 _COLOURS = ("#4d5663", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-_DASHES = ((4, 1.6), (), (1, 1.4), (6, 1.5, 1, 1.5), (2.4, 1.2), (8, 2), (4, 1.2, 1, 1.2, 1, 1.2))
+_DASHES = ((4, 1.6), (), (1, 1.4), (6, 1.5, 1, 1.5), (2.4, 1.2), (8, 2), (4, 1.2, 1, 1.2, 1, 1.2), ())
 _LEGEND_KEY = 48.0  # points that a legend's entry needs beside its text
 _PRINT_DPI = 220
 _SETTINGS: dict[Any, Any] = {
