@@ -47,7 +47,7 @@ class Mutations(cst.CSTVisitor):
         self.depth += isinstance(node, cst.FunctionDef)
         if isinstance(node, cst.Annotation | cst.Decorator | cst.Assert | cst.Raise | cst.BaseString):
             return False
-        for kind, operator in mutation_operators:
+        for kind, _, operator in mutation_operators:
             if self.depth and isinstance(node, kind):
                 self.found += [(node, mutated) for mutated in operator(node)]
         return True

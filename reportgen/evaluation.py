@@ -9,6 +9,7 @@ import numpy as np
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.contracts.base import Estimate
 from reportgen.inference import Sampling, estimate_mean
+from reportgen.numerics.clusters import varies_within
 from reportgen.numerics.intervals import within
 from reportgen.outcomes import Outcome
 from reportgen.scores.doubly_robust import Scores
@@ -199,7 +200,8 @@ class Evaluator:
     def difference(self, arm: int, other: int, net: bool = False) -> Estimate:
         """One arm's value less another's.
 
-        A small arm with few events understates its own variance, so the error is at least the one from pooling.
+        A small arm with few events understates its own variance, so the error is at least the one from pooling;
+        unless the arms are compared within clusters, as in pairs, which truly lowers it.
         """
         if self.obstacle:
             return Estimate(reason=self.obstacle)
@@ -208,11 +210,13 @@ class Evaluator:
         pooling = np.abs(shares) * scores.usable * np.isin(scores.arm, (arm, other))
         pooled = pooling @ scores.residuals**2 / (pooling.sum() or 1.0)
         magnified = (1 / np.maximum(scores.chances[:, [arm, other]], LEAST_CHANCE)).sum(axis=1)
+        clusters = self.sampling.clusters
+        paired = clusters is not None and varies_within(scores.arm, clusters)
         return estimate_mean(
             values[:, arm] - values[:, other],
             self.sampling,
             n_means=self._n_means,
-            least_variance=float(pooled * shares**2 @ magnified),
+            least_variance=0.0 if paired else float(pooled * shares**2 @ magnified),
         )
 
     def weighted_values(self, arms: Ints) -> Floats:

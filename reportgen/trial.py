@@ -22,7 +22,7 @@ from reportgen.outcomes import Outcome, outcome_for
 from reportgen.scores.censoring import FollowUp
 from reportgen.scores.design import Design, design_of
 from reportgen.scores.gaps import gaps_differ_by_arm, outcome_chance, recorded_weights
-from reportgen.scores.held_out import Support, held_out_scores, support_for
+from reportgen.scores.held_out import LEAST_CHANCE, Support, dominant_patient, held_out_scores, support_for
 from reportgen.scores.models import OutcomeModels
 
 # (patients up to, repeats, trees): in a large trial the splits and the trees add little noise.
@@ -143,8 +143,12 @@ class Trial:
             observed=self.outcome.reported(self.outcome.sign * observed),
             burden=burden_of(self.study.rules, cohort.n_arms),
             max_share=self.study.rules.max_share,
-            sampling=Sampling(self.design.weights, cohort.cluster, 1 / self.design.shares[scores.received]),
-            obstacle=self.support.obstacle,
+            sampling=Sampling(
+                self.design.weights,
+                cohort.cluster,
+                1 / np.maximum(self.design.propensity[scores.received], LEAST_CHANCE),
+            ),
+            obstacle=self.support.obstacle or dominant_patient(scores, self.design.weights, observed),
         )
 
     def stand_in_weights(self, gaps: Bools) -> Floats | None:
@@ -208,7 +212,7 @@ class Trial:
 def prepare(cohort: Cohort, study: Study) -> tuple[Trial, Ints]:
     """The trial, and each of its patients' position in the data."""
     order = _canonical_order(cohort)
-    target = cohort.target and _without_gaps(cohort.target.take(np.lexsort(_by_name(cohort.target)[::-1])))
+    target = cohort.target and without_gaps(cohort.target.take(np.lexsort(_by_name(cohort.target)[::-1])))
     return Trial.of(replace(cohort.take(order), target=target), with_defaults(study, len(order))), order
 
 
@@ -243,14 +247,14 @@ def _canonical_order(cohort: Cohort) -> Ints:
     return np.lexsort(keys[::-1])
 
 
-def _without_gaps(target: Covariates) -> Covariates:
+def without_gaps(covariates: Covariates) -> Covariates:
     """Fill each column from its own quantiles, which keeps its moments. The trial's median would drag them."""
-    values = target.values.copy()
-    for name, column in zip(target.names, values.T, strict=True):
+    values = covariates.values.copy()
+    for name, column in zip(covariates.names, values.T, strict=True):
         gaps = np.flatnonzero(np.isnan(column))
         known = np.sort(np.delete(column, gaps))
         if len(gaps) and len(known):
             # A shuffle for each covariate, or those missing together would come out correlated.
             positions = (np.random.default_rng(crc32(name.encode())).permutation(len(gaps)) + 0.5) / len(gaps)
             column[gaps] = known[(positions * len(known)).astype(int)]
-    return replace(target, values=values)
+    return replace(covariates, values=values)

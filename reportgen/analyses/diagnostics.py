@@ -183,8 +183,8 @@ def _about_design(trial: Trial, design: DesignResults) -> Iterator[Caution]:
         yield Caution(code="missing-covariates", message=message)
     if design.incomplete_confounders:
         message = (
-            f"Some patients lack {_some(design.incomplete_confounders)}, on which the arms differ. Patients with full "
-            "data are weighted to stand in for them, which assumes that the gaps are missing at random."
+            f"Some patients lack {_some(design.incomplete_confounders)}, which the comparison must allow for. Patients "
+            "with full data are weighted to stand in for them, which assumes that the gaps are missing at random."
         )
         yield Caution(code="missing-covariates", message=message)
     elif design.n_stood_in_for:

@@ -10,10 +10,12 @@ from reportgen.encoding import Encoder
 from reportgen.errors import NotEstimableError
 from reportgen.evaluation import Evaluator
 from reportgen.inference import Sampling
+from reportgen.numerics.regression import least_squares, with_intercept
 from reportgen.numerics.terms import Dictionary, Regression, select_terms
 from reportgen.scores.calibration import Calibration, entropy_balance
+from reportgen.scores.held_out import model_rows
 from reportgen.scores.target_moments import Moment, features_of, moments_of_rows, moments_of_table
-from reportgen.trial import Trial
+from reportgen.trial import Trial, without_gaps
 
 _BALANCED = 0.01  # standard deviations
 _LEAST_ROWS = 10
@@ -170,18 +172,26 @@ def _joint_features(trial: Trial, population: TargetPopulation) -> tuple[Floats,
     """For the trial's patients, then the target's: the terms that tell the two apart, and the predicted outcomes."""
     own, rows, models = trial.cohort.covariates, trial.target_rows, trial.models
     kept = ~outside_trial(own, rows).any(axis=1) if population.covered_only else np.ones(len(rows), bool)
-    # Median imputation would pose as a difference between the populations.
-    gappy = {name for name, gaps in zip(own.names, np.isnan(own.values).T, strict=True) if gaps.any()}
-    dictionary = Dictionary.of(
-        Encoder.learn(own, frozenset(gappy)).transform(np.vstack([own.values, rows[kept]]))
-    )
+    # The median would pose as a difference between the populations.
+    encoder, filled = Encoder.learn(own, trial.design.set_aside), without_gaps(own).values
+    dictionary = Dictionary.of(encoder.transform(np.vstack([filled, rows[kept]])))
     n, n_both = len(own.values), len(dictionary.straight)
     weights = np.append(trial.design.weights, np.ones(n_both - n))
     is_target = Regression(dictionary, 1.0 * (np.arange(n_both) >= n), True, np.zeros((n_both, 0)), weights)
     features = dictionary.values(terms := select_terms(is_target, np.flatnonzero(weights)))
-    if not gappy and trial.cohort.all_covariates is own and trial.design.usable.all():
+    owner = np.array([column.covariate for column in encoder.columns], int)
+    gaps = np.isnan(own.values)
+    known = np.where(gaps[:, owner], 0.0, dictionary.straight[:n])
+    for feature, term in zip(features[:n].T, terms, strict=True):
+        for covariate in {owner[column] for column, _ in term if gaps[:, owner[column]].any()}:
+            # As among the margins, a gap counts as what the other covariates lead one to expect.
+            others, lacking = with_intercept(known[:, owner != covariate]), gaps[:, covariate]
+            feature[lacking] = others[lacking] @ least_squares(others[~lacking], feature[~lacking], 1.0)
+    if trial.cohort.all_covariates is own:  # otherwise the forests read columns that the target lacks
+        n_usable = len(models.cohort)
+        of_target = models.forests.means[n_usable + np.flatnonzero(kept)]
         features = np.hstack(
-            [features, models.forests.means[np.append(np.arange(n), n + np.flatnonzero(kept))]]
+            [features, np.vstack([models.forests.means[model_rows(trial.design, models)], of_target])]
         )
     return features[:n], features[n:], len(terms)
 

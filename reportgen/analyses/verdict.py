@@ -56,13 +56,16 @@ def advise(
 ) -> Advice:
     """A rule or an arm is supported if it clearly leads on the outcome, and also once any competing event is counted.
 
-    An arm must also be the one that is ahead in any target. The rule is aimed at the target already.
+    In any target, an arm must also be the one that is ahead, and a rule must not be clearly behind.
     """
     judges = [trial.evaluator] if net_of_competing is None else [trial.evaluator, net_of_competing]
     arm = trial.evaluator.leading_arm
     rule_leads = [(judge.gain(primary).lower or 0.0) > 0 for judge in judges]
     arm_leads = [leads_every_arm(judge, arm) for judge in judges]
     if all(rule_leads) and _is_worth_following(trial, primary):
+        # Under a cap, the target has rules of its own.
+        if in_target and trial.study.rules.max_share == 1 and _is_below(in_target.gain(primary), 0):
+            return Advice(code="none", withheld="target")
         return Advice(code="rule")
     cancelled = (
         "competing-event" if any(leads[0] and not all(leads) for leads in (rule_leads, arm_leads)) else None

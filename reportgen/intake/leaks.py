@@ -27,7 +27,7 @@ def leak_in(values: Floats, is_factor: bool, cohort: Cohort, study: Study) -> st
     def copies_measure(measure: Floats) -> Callable[[Ints], bool]:
         return lambda rows: _copies_measure(values[rows], is_factor, measure[rows])
 
-    tests = [("the arm", np.arange(len(values)), copies_classes(cohort.arm, _ARM_SLACK))]
+    tests = [("the arm", _independent_rows(values, cohort), copies_classes(cohort.arm, _ARM_SLACK))]
     endpoints = [
         ("the outcome", study.outcome.type, Endpoint(cohort.response, cohort.event, cohort.competing))
     ]
@@ -44,6 +44,14 @@ def leak_in(values: Floats, is_factor: bool, cohort: Cohort, study: Study) -> st
         if len(rows) and test(rows[:: max(1, len(rows) // _SCREEN)]) and test(rows):
             return name
     return None
+
+
+def _independent_rows(values: Floats, cohort: Cohort) -> Ints:
+    """A trait of the cluster, such as its size, tells an arm that whole clusters got. It counts once for each."""
+    if cohort.cluster is None or len(np.unique(values)) <= cohort.n_arms:
+        return np.arange(len(values))
+    rows = np.column_stack([cohort.cluster, cohort.arm, np.nan_to_num(values)])
+    return np.asarray(np.unique(rows, axis=0, return_index=True)[1])
 
 
 def _log_arrangements(counts: Ints) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import chdtrc, chdtri, ndtri
 
 from reportgen.arrays import Floats, Ints
+from reportgen.numerics.clusters import less_cluster_means, varies_within
 from reportgen.numerics.regression import expit, least_squares, logistic, with_intercept
 
 _EDGE = 3.5  # standard deviations, beyond which every term is flat
@@ -133,21 +134,31 @@ class Regression:
         fitted = design @ least_squares(design * root[:, None], self.y * root, 1e-6)
         return self.weights * (self.y - fitted), self.weights
 
-    def scores(self, candidates: Floats, design: Floats, residual: Floats, working: Floats) -> Floats:
-        """(units, candidates) each patient's or cluster's score for adding a candidate to the design."""
+    def scores(self, candidates: Floats, design: Floats, residual: Floats, working: Floats) -> list[Floats]:
+        """(units, candidates) scores for adding a candidate to the design, for each kind of independent unit.
+
+        A few clusters can show little, so where y varies within them, their patients are compared with each other too.
+        """
         root = np.sqrt(working)[:, None]
         beyond = candidates - design @ least_squares(design * root, candidates * root, 1e-6)
         # What the design already spans is rounding error, which a ratio would blow up.
-        beyond[:, beyond.std(axis=0) < 1e-3 * candidates.std(axis=0)] = 0
+        least_spread = 1e-3 * candidates.std(axis=0)
+        beyond[:, beyond.std(axis=0) < least_spread] = 0
         scores = beyond * residual[:, None]
         if self.clusters is None:
-            return np.asarray(scores)
-        return np.column_stack([np.bincount(self.clusters, column) for column in scores.T])
+            return [scores]
+        found = [np.column_stack([np.bincount(self.clusters, column) for column in scores.T])]
+        if varies_within(self.y, self.clusters):
+            within = np.column_stack([less_cluster_means(column, self.clusters) for column in beyond.T])
+            within[:, within.std(axis=0) < least_spread] = 0
+            found.append(within * less_cluster_means(residual, self.clusters)[:, None])
+        return found
 
 
-def chi_squares(scores: Floats) -> Floats:
-    """(candidates,) the robust score statistic of each column."""
-    return np.asarray(scores.sum(axis=0) ** 2 / np.maximum((scores**2).sum(axis=0), 1e-300))
+def chi_squares(scores: list[Floats]) -> Floats:
+    """(candidates,) the largest robust score statistic of each column."""
+    statistics = [own.sum(axis=0) ** 2 / np.maximum((own**2).sum(axis=0), 1e-300) for own in scores]
+    return np.asarray(np.max(statistics, axis=0))
 
 
 def select_terms(regression: Regression, rows: Ints) -> list[Term]:
@@ -171,10 +182,11 @@ def dependence_p_value(regression: Regression, rows: Ints) -> float:
         return 1.0
     residual, working = regression.residuals(design)
     scores = regression.scores(dictionary.straight, design, residual, working)
-    solution, _, rank, _ = np.linalg.lstsq(scores.T @ scores, scores.sum(axis=0), rcond=1e-10)
+    units = scores[-1]
+    solution, _, rank, _ = np.linalg.lstsq(units.T @ units, units.sum(axis=0), rcond=1e-10)
     p_values = [
-        chdtrc(1, chi_squares(scores).max()) * scores.shape[1],
-        chdtrc(max(rank, 1), max(float(solution @ scores.sum(axis=0)), 0.0)),
+        chdtrc(1, chi_squares(scores).max()) * units.shape[1] * len(scores),
+        chdtrc(max(rank, 1), max(float(solution @ units.sum(axis=0)), 0.0)),
         chdtrc(1, _best_candidate(regression, [], design, residual, working)[1]) * dictionary.n_candidates,
     ]
     return float(min(len(p_values) * min(p_values), 1.0))

@@ -9,7 +9,15 @@ from reportgen.arrays import Bools, Floats, Ints
 from reportgen.contracts.cohort import Cohort
 from reportgen.encoding import Encoder
 from reportgen.estimability import count_by_arm
-from reportgen.numerics.terms import Dictionary, Regression, dependence_p_value
+from reportgen.numerics.clusters import less_cluster_means, varies_within
+from reportgen.numerics.terms import (
+    Dictionary,
+    Regression,
+    chi_squares,
+    dependence_p_value,
+    normal_scores,
+    standardised,
+)
 from reportgen.scores.censoring import large_groups
 from reportgen.scores.chances import modelled_chance
 
@@ -28,7 +36,10 @@ def allocation_strata(cohort: Cohort) -> Ints:
     counts = count_by_arm(cohort.group, cohort.arm, cohort.n_arms)
     sizes = counts.sum(axis=1)
     small = sizes * counts.sum(axis=0).min() / len(cohort) < _LEAST_EXPECTED_IN_ARM
-    if cohort.cluster is None and _allocations_differ(counts[small & (sizes > 0)]):
+    by_patient = cohort.cluster is None or varies_within(cohort.arm, cohort.cluster)
+    if by_patient and (
+        _allocations_differ(counts[small & (sizes > 0)]) or _confound(cohort, small[cohort.group])
+    ):
         return cohort.group + 1
     return np.where(small[cohort.group], 0, cohort.group + 1)
 
@@ -42,6 +53,19 @@ def _allocations_differ(counts: Ints) -> bool:
     return bool(chdtrc((len(counts) - 1) * (counts.shape[1] - 1), statistic) < UNBALANCED_AT)
 
 
+def _confound(cohort: Cohort, rows: Bools) -> bool:
+    """Whether a patient's arm goes with the outcomes of the rest of the group. Pooling would call that an effect."""
+    if cohort.group is None or not rows.any():
+        return False
+    arm, group = cohort.arm[rows], cohort.group[rows]
+    scores = [
+        np.bincount(group, surprise) * np.bincount(group, outcome) - np.bincount(group, surprise * outcome)
+        for outcome in (less_cluster_means(column[rows], arm) for column in outcome_columns(cohort).T)
+        for surprise in ((arm == own) - np.mean(arm == own) for own in range(cohort.n_arms))
+    ]
+    return bool(scores and chdtrc(1, chi_squares([np.transpose(scores)]).max()) * len(scores) < UNBALANCED_AT)
+
+
 def allocation_shares(cohort: Cohort) -> tuple[Floats, Bools]:
     """(n, arms) each arm's share of the patient's stratum; and (n,) whether the stratum compares the arms."""
     stratum = allocation_strata(cohort)
@@ -51,11 +75,12 @@ def allocation_shares(cohort: Cohort) -> tuple[Floats, Bools]:
     return np.asarray(counts / counts.sum(axis=1, keepdims=True))[stratum], ~lacking[stratum]
 
 
-def baseline_columns(cohort: Cohort, names: Collection[str]) -> Dictionary:
+def baseline_columns(cohort: Cohort, names: Collection[str], with_groups: bool = True) -> Dictionary:
     """The named baseline columns, and the large groups, whose products let each assign in its own way."""
     baseline = cohort.all_covariates
     encoder = Encoder.learn(baseline, frozenset(baseline.names).difference(names))
-    return Dictionary.of(np.hstack([encoder.transform(baseline.values), large_groups(cohort)]))
+    z = encoder.transform(baseline.values)
+    return Dictionary.of(np.hstack([z, large_groups(cohort)]) if with_groups else z)
 
 
 def propensity(cohort: Cohort, names: Collection[str], shares: Floats, weights: Floats) -> Floats:
@@ -86,3 +111,12 @@ def _of_each_arm(cohort: Cohort, columns: Dictionary, chances: Floats, weights: 
             Regression(columns, 1.0 * (cohort.arm == arm), True, given, weights, cohort.cluster)
         )
     return regressions
+
+
+def outcome_columns(cohort: Cohort) -> Floats:
+    """(n, k) standardised: the outcome's rank, each kind of event, and whether the outcome is known."""
+    known = cohort.known
+    rank = np.where(known, normal_scores(cohort.response, cohort.response[known]), 0.0)
+    flags = [flag for flag in (cohort.event, cohort.competing, known) if flag is not None]
+    columns = standardised(np.column_stack([rank, *flags]))
+    return columns[:, columns.any(axis=0)]

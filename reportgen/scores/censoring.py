@@ -16,7 +16,7 @@ from reportgen.numerics.kaplan_meier import uncensored_curve
 from reportgen.numerics.time_grid import TimeGrid
 
 _MOST_NOISE = 0.2
-_LARGE_GROUP = 0.03  # of the patients
+_LARGE_GROUP = 30  # patients, but between 1% and 3% of them
 _COX_FOLDS = 10
 _COVARIATES_MATTER_AT = 0.01
 _FOREST_WINS_AT = 2.5  # standard errors of held-out log likelihood
@@ -28,10 +28,10 @@ _FLEMING_HARRINGTON = 0.5
 
 
 def large_groups(cohort: Cohort) -> Floats:
-    """(n, large groups) centred indicators: centres differ in how well they follow their patients."""
+    """(n, large groups) centred indicators: centres differ in their outcomes, and in how well they follow them."""
     group = np.zeros(len(cohort), int) if cohort.group is None else cohort.group
     shares = np.bincount(group) / len(group)
-    large = np.flatnonzero((shares >= _LARGE_GROUP) & (shares < 1))
+    large = np.flatnonzero((shares >= np.clip(_LARGE_GROUP / len(group), 0.01, 0.03)) & (shares < 1))
     return np.asarray((group[:, None] == large) - shares[large])
 
 

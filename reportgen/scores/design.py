@@ -20,6 +20,7 @@ from reportgen.scores.gaps import (
     gaps_by_name,
     gaps_differ_by_arm,
     outcome_chance,
+    predicts_missing_outcomes,
     recorded_weights,
 )
 
@@ -35,8 +36,8 @@ class Design:
     observational: bool
     confounders: tuple[str, ...]  # the columns in the model of assignment
     imbalance_p_value: float  # for the columns that the study did not name under `propensity`
-    incomplete_confounders: tuple[str, ...]
-    set_aside: frozenset[str]  # covariates whose gaps differ by arm, and which no model or rule uses
+    incomplete_confounders: tuple[str, ...]  # of assignment, or of having a known outcome
+    set_aside: frozenset[str]  # covariates whose gaps differ by arm, and which no rule or outcome model uses
 
     def take(self, rows: Ints | Bools) -> Self:
         by_patient = ("shares", "propensity", "observed", "weights", "usable")
@@ -65,13 +66,15 @@ def design_of(cohort: Cohort, randomised: bool | None) -> Design:
     shares, compared = allocation_shares(cohort)
     gaps = dict(gaps_by_name(cohort))
     uneven = {name for name, own in gaps.items() if gaps_differ_by_arm(cohort, own, shares, len(gaps))}
+    behind_missing = {name for name, own in gaps.items() if predicts_missing_outcomes(cohort, name, own)}
 
     def assignment(confounders: list[str]) -> tuple[Floats, Floats, list[str]]:
-        # An imputed confounder would leave its share of the confounding behind.
+        # Imputed, such a column would leave its share of the bias behind.
         incomplete = [
             name
-            for name in confounders
-            if name in gaps and (name in uneven or confounds(cohort, name, gaps[name], shares))
+            for name, own in gaps.items()
+            if name in behind_missing
+            or (name in confounders and (name in uneven or confounds(cohort, name, own, shares)))
         ]
         recorded = ~np.any([np.zeros(len(cohort), bool), *(gaps[name] for name in incomplete)], axis=0)
         weights = recorded_weights(cohort, recorded)
@@ -85,7 +88,7 @@ def design_of(cohort: Cohort, randomised: bool | None) -> Design:
     if p_value < UNBALANCED_AT and not randomised:
         confounders = names
         chances, weights, incomplete = assignment(confounders)
-    set_aside = frozenset(uneven.difference(confounders))
+    set_aside = frozenset(uneven.difference(incomplete))
     return Design(
         shares=shares,
         propensity=chances,

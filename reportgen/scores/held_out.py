@@ -3,19 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit
 
 from reportgen.arrays import Floats, Ints
 from reportgen.contracts.cohort import Cohort
 from reportgen.estimability import LEAST_FOLLOWED, round_down
 from reportgen.numerics.terms import Dictionary, Regression, select_terms
-from reportgen.scores.censoring import FollowUp
+from reportgen.scores.censoring import FollowUp, large_groups
 from reportgen.scores.design import Design
 from reportgen.scores.doubly_robust import Scores, held_out_means
 from reportgen.scores.models import OutcomeModels
 
 MATERIAL_SHARE = 0.05
 LEAST_CHANCE = 0.01
+_MOST_PULL = 0.25  # of the outcome's range, by which one patient may move an arm's value
 _TINY = float(np.finfo(np.float32).tiny)  # only keeps 0 / 0 out of the sums
 
 
@@ -28,17 +28,23 @@ class Support:
     horizon: float | None = None  # one that would do
 
 
+def model_rows(design: Design, models: OutcomeModels) -> Ints:
+    """(n,) each patient's row in the models, which hold the usable patients first, and the rest of the cohort last."""
+    usable = design.usable
+    return np.where(usable, np.cumsum(usable) - 1, len(models.x) - np.cumsum(~usable[::-1])[::-1])
+
+
 def held_out_scores(
     cohort: Cohort, design: Design, models: OutcomeModels, follow_up: FollowUp | None
 ) -> Scores:
-    """`models` are of the usable patients, and their last `others` are the rest of the cohort."""
-    usable, n_usable = design.usable, len(models.cohort)
+    usable = design.usable
     order = np.argsort(~usable, kind="stable")
-    rows = np.append(np.arange(n_usable), np.arange(len(models.x) - (len(cohort) - n_usable), len(models.x)))
+    rows = model_rows(design, models)[order]
     pseudo, followed = models.uncensored(follow_up, _TINY)
     chances, x = np.maximum(design.chances, _TINY), models.x[rows]
     if design.is_modelled:
-        x = _flexible(x, chances[order], pseudo, models.cohort)
+        x = _flexible(x, pseudo, models.cohort)
+    x = np.hstack([x, large_groups(cohort)[order]])
     means = np.empty_like(chances)
     means[order] = held_out_means(
         x, models.cohort.arm, pseudo, models.forests.means[rows], models.cohort.cluster
@@ -55,10 +61,12 @@ def held_out_scores(
     return Scores(cohort.arm, sign * own_pseudo, sign * means, chances, usable, own_followed)
 
 
-def _flexible(x: Floats, chances: Floats, pseudo: Floats, patients: Cohort) -> Floats:
-    """Where weights are modelled, the outcome's regression is the second line of defence, so it gets curves too."""
-    log_odds = logit(np.clip(chances, 1e-4, 1 - 1e-4))
-    dictionary = Dictionary.of(np.hstack([x, log_odds.round(9)]))
+def _flexible(x: Floats, pseudo: Floats, patients: Cohort) -> Floats:
+    """Where weights are modelled, the outcome's regression is the second line of defence, so it gets curves too.
+
+    The modelled chances are no predictor here: cross-fitting moves each against the patient's own arm.
+    """
+    dictionary = Dictionary.of(x)
     n = len(patients)
     arms = 1.0 * (patients.arm[:, None] == np.arange(1, patients.n_arms))
     fitted: Ints = np.arange(n)
@@ -92,3 +100,11 @@ def support_for(design: Design, models: OutcomeModels, follow_up: FollowUp | Non
             )
             return Support(obstacle, unfollowed)
     return Support(None, unfollowed)
+
+
+def dominant_patient(scores: Scores, weights: Floats, observed: Floats) -> str | None:
+    """Why no interval is valid, if one patient's weight has run away."""
+    pull = np.abs(scores.values - np.median(scores.values, axis=0)).max(axis=1) * weights / weights.sum()
+    if pull.max() <= _MOST_PULL * np.ptp(observed[scores.usable]) or not np.ptp(observed[scores.usable]):
+        return None
+    return "One patient's weight is so large that it would decide the result, so no interval is valid."

@@ -12,6 +12,7 @@ from reportgen.contracts.study_methods import CensoringModel
 from reportgen.encoding import Encoder
 from reportgen.estimability import LEAST_FOLLOWED
 from reportgen.numerics.forest import ForestSettings
+from reportgen.numerics.terms import Dictionary
 from reportgen.numerics.time_grid import TimeGrid
 from reportgen.outcomes import Outcome, Survival
 from reportgen.outcomes.protocol import Response
@@ -66,7 +67,11 @@ class OutcomeModels:
         if self.grid is None:
             return None
         cohort, response = self.cohort, self.response
-        z = self.adjusters if cohort.group is None else np.hstack([self.adjusters, large_groups(cohort)])
+        baseline = cohort.all_covariates
+        z = Encoder.learn(baseline).transform(baseline.values) if self.set_aside else self.adjusters
+        if not response.observed.all():
+            # A weight grows exponentially in the covariates, so one wild value would outweigh the trial.
+            z = np.hstack([Dictionary.of(z).straight, large_groups(cohort)])
         return Censoring(z, cohort.arm, response.followed_to, response.observed, self.grid, self.forest)
 
     def follow_up(self, cross_fit: bool) -> FollowUp | None:

@@ -99,7 +99,7 @@ def test_real_tailoring_is_a_gain_whose_interval_holds_the_truth():
 
 
 def test_one_arm_in_every_fold_is_inconclusive_and_has_no_interval():
-    found = verdict("continuous-constant", 3000, worthwhile_gain=100)
+    found = verdict("continuous-constant", 3000)
     assert (found.code, found.gain) == ("inconclusive", 0)
     assert (found.lower, found.upper) == (None, None)
     assert "hardly put to the test" in found.reason
