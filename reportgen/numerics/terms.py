@@ -86,8 +86,10 @@ class Dictionary:
         return np.column_stack([np.zeros((len(self.straight), 0)), *columns])
 
     def design(self, terms: list[Term]) -> Floats:
-        """The columns, then the terms, all standardised."""
-        return np.hstack([self.straight, standardised(self.values(terms))])
+        """The columns, then the terms, all standardised. A product's far tail is pulled in like a column's."""
+        return np.hstack(
+            [self.straight, standardised(np.clip(standardised(self.values(terms)), -_EDGE, _EDGE))]
+        )
 
     @cached_property
     def curves(self) -> tuple[list[Term], Floats]:
