@@ -9,16 +9,19 @@ from dataclasses import replace
 import numpy as np
 from joblib import Parallel, delayed
 
+from reportgen.analyses.competing import competing_trial, net_of_competing
 from reportgen.analyses.overall import adjusted_difference, crude_arms, direction, overall_effect
 from reportgen.analyses.population import in_target, target_population
 from reportgen.analyses.subgroups import baseline_subgroups
+from reportgen.analyses.verdict import advise
 from reportgen.errors import NotEstimableError
+from reportgen.estimability import require_estimable
 from reportgen.evaluation import Recommendations
 from reportgen.execution import Execution
 from reportgen.simulation.draws import Trial
-from reportgen.simulation.held_out import held_out_verdict
 from reportgen.simulation.scenarios import SCENARIOS
 from reportgen.trial import prepare
+from reportgen.validation import cross_validate, rule_methods
 
 # Each design at its own size, then with another outcome type and size.
 SIZES = {
@@ -48,7 +51,7 @@ SIZES = {
     "continuous-rare-trait": 1500,
     "binary-rare-trait": 750,
 }
-QUICK = {"rules": {"trees": 100, "compare": []}, "validation": {"repeats": 1}}
+QUICK = {"rules": {"trees": 100, "compare": []}, "validation": {"repeats": 2}}
 
 
 def covers(estimate, truth):
@@ -63,13 +66,16 @@ def measure(name, replicate, truth, with_verdict):
         cohort = replace(cohort, target=drawn.registry(2000).covariates)
     with Execution(1).limits():
         try:
-            held_out = held_out_verdict(cohort, study) if with_verdict and not scenario.target else None
-            trial = held_out.trial if held_out else prepare(cohort, study)[0]
+            require_estimable(cohort, study)
         except NotEstimableError:
             return {"refused": True}
-        if held_out:
-            found["false gain"] = held_out.verdict.code == "gain"
-            found["supports E"] = held_out.advice.arm == "experimental" or held_out.advice.code == "rule"
+        trial = prepare(cohort, study)[0]
+        if with_verdict and not scenario.target:
+            primary = cross_validate(trial, rule_methods(trial), Execution(1)).recommendations("mild-tuned")
+            found["false gain"] = (trial.evaluator.gain(primary).lower or 0) > 0
+            if cohort.competing is not None:
+                advice = advise(trial, primary, net_of_competing(trial, competing_trial(trial)), None)
+                found["supports E"] = advice.arm == "experimental" or advice.code == "rule"
         evaluator, difference = trial.evaluator, adjusted_difference(trial, 1)
         if scenario.target:
             evaluator = in_target(trial, target_population(trial))[0]
