@@ -6,16 +6,17 @@ It solves Σ (A − π)(1, w)e = 0 and Σ (1, x)e = 0, where e = Y − (1, x)'θ
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import block_diag
+from scipy.linalg import lstsq
 from scipy.special import chdtrc
 
-from reportgen.arrays import Floats, Ints
-from reportgen.groups.whitening import scatter, split_axes
+from reportgen.arrays import Bools, Floats, Ints
+from reportgen.groups.whitening import NO_VARIANCE, column_means, flat_axes, scatter, white_axes
 from reportgen.inference import Sampling
 from reportgen.numerics.regression import with_intercept
 from reportgen.scores.assignment import LEAST_PROPENSITY
 from reportgen.scores.doubly_robust import Scores
 
+_SINGULAR = 1e-11  # relative to the largest singular value
 _MOST_LEVERAGE = 0.9  # at 1, a patient's residual is zero and there is no fit without them
 
 
@@ -71,13 +72,24 @@ class Sandwich:
 def fit_benefit(sample: Sample) -> Benefit:
     """A slope along which either arm has no variation is fixed at zero."""
     basis = _estimable_basis(sample)
-    terms = with_intercept(sample.w) @ basis
-    baseline = _span(sample.adjusters)
-    instruments = _residuals(terms * (sample.treated - sample.propensity)[:, None], baseline)
-    jacobian = instruments.T @ (terms * sample.treated[:, None])
-    solution = np.linalg.lstsq(jacobian, instruments.T @ sample.outcome)[0]
-    errors = _residuals(sample.outcome - sample.treated * (terms @ solution), baseline)
-    return Benefit(basis @ solution, basis, jacobian, errors)
+    terms, treated = with_intercept(sample.w), sample.treated == 1
+    instruments = terms * (sample.treated - sample.propensity)[:, None]
+    centred, axes = _centred_axes(sample.adjusters)
+    # Resampling repeats this for every group, so the baseline is taken out of the sums, and not of each row.
+    explained, mean = instruments.T @ centred @ axes @ axes.T, column_means(instruments)
+
+    def products(rows: Bools | slice, values: Floats) -> Floats:
+        """Of the instruments, less what the baseline explains, with values that are zero outside the rows."""
+        whole = instruments[rows].T @ values - explained @ (centred[rows].T @ values)
+        return np.asarray(basis.T @ (whole - np.multiply.outer(mean, len(values) * column_means(values))))
+
+    jacobian = products(treated, terms[treated]) @ basis
+    moment = products(slice(None), sample.outcome)
+    coefficients = basis @ lstsq(jacobian, moment, _SINGULAR, check_finite=False, lapack_driver="gelsy")[0]
+    rest = sample.outcome - sample.treated * (terms @ coefficients)
+    return Benefit(
+        coefficients, basis, jacobian, rest - rest.mean() - centred @ (axes @ (rest @ centred @ axes))
+    )
 
 
 def arm_scores(sample: Sample, benefit: Benefit) -> Floats:
@@ -97,7 +109,7 @@ def sandwich(sample: Sample, benefit: Benefit) -> Sandwich:
     a level that only a few patients have, all with one outcome, would seem to be estimated precisely.
     """
     terms = with_intercept(sample.w) @ benefit.basis
-    baseline = _span(sample.adjusters)
+    baseline = np.matmul(*_centred_axes(sample.adjusters))
     surprise = (sample.treated - sample.propensity)[:, None]
     instruments = _residuals(terms * surprise, baseline)
     regressors = _residuals(terms * sample.treated[:, None], baseline)
@@ -148,15 +160,19 @@ def _by_cluster(values: Floats, sample: Sample) -> Floats:
 
 def _estimable_basis(sample: Sample) -> Floats:
     arms = [sample.w[sample.treated == arm] for arm in (0, 1)]
-    flat = np.hstack([split_axes(scatter(w) / len(w))[1] for w in arms])
-    return np.asarray(block_diag(1.0, split_axes(flat @ flat.T)[1]))
+    flat = np.hstack([flat_axes(scatter(w) / len(w)) for w in arms])
+    axes, lengths, _ = np.linalg.svd(flat)
+    slopes = axes[:, np.count_nonzero(lengths**2 > NO_VARIANCE) :]
+    basis = np.zeros(np.add(slopes.shape, 1))
+    basis[0, 0], basis[1:, 1:] = 1.0, slopes
+    return basis
 
 
-def _span(x: Floats) -> Floats:
-    """Orthonormal columns that span the centred columns of x."""
-    centred = x - x.mean(axis=0)
-    return np.asarray(centred @ (split_axes(centred.T @ centred / len(x))[0] / np.sqrt(len(x))))
+def _centred_axes(x: Floats) -> tuple[Floats, Floats]:
+    """The centred columns, and the matrix that turns them into orthonormal ones with the same span."""
+    centred = x - column_means(x)
+    return centred, white_axes(centred.T @ centred / len(x)) / np.sqrt(len(x))
 
 
 def _residuals(y: Floats, span: Floats) -> Floats:
-    return np.asarray(y - y.mean(axis=0) - span @ (span.T @ y))
+    return np.asarray(y - column_means(y) - span @ (span.T @ y))

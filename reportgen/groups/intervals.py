@@ -1,6 +1,6 @@
 """The uncertainty of the maximin direction and of its value."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -79,7 +79,8 @@ class Resampler:
         drawn = [_draw(sample.treated, generator) for sample in self.samples]
         fits = GroupFits.of([sample.take(rows) for sample, rows in zip(self.samples, drawn, strict=True)])
         fit = fit_maximin(fits, self.variant, self.min_benefit)
-        treated = [fit.treats(sample.w @ fits.whitener) for sample in self.samples]
+        unwhitened = replace(fit, slopes=fits.whitener @ fit.slopes)
+        treated = [unwhitened.treats(sample.w) for sample in self.samples]
         apparent = _value(fits, [own[rows] for own, rows in zip(treated, drawn, strict=True)])
         return direction_of(fits, fit), apparent - _value(self.fits, treated)
 

@@ -32,7 +32,7 @@ class Solution:
 def solve_qclp(vectors: Floats) -> tuple[Floats, float]:
     """Maximise t subject to vectors @ β ≥ t and β'β ≤ 1. Returns β and t."""
     solution = solve(_programme, vectors.shape, vectors=vectors)
-    return solution["beta"], float(solution["t"])
+    return solution["beta"], solution["t"].item()
 
 
 def maximin(vectors: Floats) -> Solution:

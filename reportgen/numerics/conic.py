@@ -1,40 +1,78 @@
-"""Parametrised cvxpy problems, compiled once for each shape and solved by Clarabel."""
+"""Parametrised cvxpy problems, compiled once for each shape and solved by Clarabel.
+
+cvxpy's own `solve` spends nine tenths of its time putting the parameters into the compiled form. That form is linear
+in them, so one product does it here, as in cvxpylayers. It also leaves nothing for threads to share.
+"""
 
 import threading
-import warnings
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+import clarabel
 import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.numerics.newton import UnsolvedError
 
-# cvxpy's problems hold their parameters' values, so one thread uses them at a time.
-_lock = threading.Lock()
-_TOLERANCES = {"tol_gap_abs": 1e-11, "tol_gap_rel": 1e-11, "tol_feas": 1e-11}
+_compiling = threading.Lock()  # cvxpy numbers its variables with one counter
+_TOLERANCE = 1e-11
+# Short of our tolerance, "almost" still means that Clarabel's reduced ones were met.
+_SOLVED = (clarabel.SolverStatus.Solved, clarabel.SolverStatus.AlmostSolved)
+
+
+@dataclass(frozen=True)
+class _Compiled:
+    """Minimise q'x subject to Ax + b lying in the cones. Both maps take the parameters, followed by a 1."""
+
+    objective: Any  # sparse, to q and a constant
+    constraints: Any  # sparse, to the columns of A and then b
+    cones: list[Any]
+    parameters: dict[str, slice]
+    variables: dict[str, slice]
 
 
 @lru_cache(maxsize=256)
-def _problem(build: Callable[[Any], Any], key: Hashable) -> Any:
-    return build(key)
-
-
-def solve(build: Callable[[Any], Any], key: Hashable, **parameters: Any) -> dict[str, Floats]:
-    """Solve the problem `build(key)` with its named parameters set, and return its variables by name."""
+def _compiled(build: Callable[[Any], Any], key: Hashable) -> _Compiled:
     import cvxpy
+    from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import dims_to_solver_cones
 
-    with _lock, warnings.catch_warnings():
-        # Short of our tolerances, "inaccurate" still means that Clarabel's reduced ones were met.
-        warnings.filterwarnings("ignore", "Solution may be inaccurate")
-        problem = _problem(build, key)
-        for name, value in parameters.items():
-            problem.param_dict[name].value = value
-        try:
-            problem.solve(solver=cvxpy.CLARABEL, warm_start=False, **_TOLERANCES)
-        except cvxpy.SolverError as error:
-            raise UnsolvedError(str(error)) from error
-        if problem.status not in (cvxpy.OPTIMAL, cvxpy.OPTIMAL_INACCURATE):
-            raise UnsolvedError(problem.status)
-        return {name: np.array(variable.value) for name, variable in problem.var_dict.items()}
+    problem = build(key)
+    for parameter in problem.parameters():
+        parameter.value = np.ones(parameter.shape)
+    data = problem.get_problem_data(cvxpy.CLARABEL, enforce_dpp=True)[0]
+    form = data[cvxpy.settings.PARAM_PROB]
+
+    def places(leaves: list[Any], starts: dict[int, int]) -> dict[str, slice]:
+        return {leaf.name(): slice(starts[leaf.id], starts[leaf.id] + leaf.size) for leaf in leaves}
+
+    return _Compiled(
+        form.q,
+        form.A,
+        dims_to_solver_cones(data["dims"]),
+        places(problem.parameters(), form.param_id_to_col),
+        places(problem.variables(), form.var_id_to_col),
+    )
+
+
+def solve(build: Callable[[Any], Any], key: Hashable, **parameters: Floats) -> dict[str, Floats]:
+    """Solve the problem `build(key)` with its named parameters set, and return its variables, flat, by name."""
+    from scipy.sparse import csc_array
+
+    with _compiling:
+        form = _compiled(build, key)
+    values = np.ones(form.objective.shape[1])
+    for name, place in form.parameters.items():
+        values[place] = parameters[name].ravel(order="F")
+    q = (form.objective @ values)[:-1]
+    columns = (form.constraints @ values).reshape(len(q) + 1, -1)
+    settings = clarabel.DefaultSettings()
+    settings.verbose = False
+    settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = _TOLERANCE
+    no_squares, a = csc_array((len(q), len(q))), csc_array(-columns[:-1].T)
+    solution = clarabel.DefaultSolver(no_squares, q, a, columns[-1], form.cones, settings).solve()
+    if solution.status not in _SOLVED:
+        raise UnsolvedError(str(solution.status))
+    x = np.array(solution.x)
+    return {name: x[place] for name, place in form.variables.items()}

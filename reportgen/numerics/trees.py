@@ -13,6 +13,7 @@ N_BINS = 32
 UNIT = 1 << 16  # the integer that stands for 1.0
 _COUNT_BITS = 22  # a histogram entry is (sum of scores << _COUNT_BITS) + count, so one addition updates both
 _COUNT_MASK = (1 << _COUNT_BITS) - 1
+_FEW_CUTS = 6  # with more, it is quicker to rank all the bins at once
 
 
 @compiled
@@ -41,6 +42,19 @@ def _partition(rows: Ints, start: int, stop: int, column: Ints, cut: int, spare:
 
 
 @compiled
+def _rank(left: int, everyone: int, leaf_size: int, cut: int) -> int:
+    """A cut's gain, from histogram entries. It is an integer, so that the best is found by vector instructions.
+
+    Positive floats have the order of their bits. The last few are given to the cut, and favour the lowest.
+    """
+    n_left, size = left & _COUNT_MASK, everyone & _COUNT_MASK
+    excess = float(left >> _COUNT_BITS) * size - float(everyone >> _COUNT_BITS) * n_left
+    gain = np.float64(excess * excess / (float(n_left) * (size - n_left)))
+    rank = (gain.view(np.int64) | (N_BINS - 1)) - cut
+    return rank if min(n_left, size - n_left) >= leaf_size else 0  # type: ignore[return-value]
+
+
+@compiled
 def grow_trees(  # type: ignore[no-untyped-def]
     bins,  # (p, rows) uint8; the first n rows are the training rows
     exits,  # (n,) uint8: twice the number of cells at risk, plus 1 for an event in the last of them
@@ -61,7 +75,11 @@ def grow_trees(  # type: ignore[no-untyped-def]
     n_training, n_cells = len(exits), len(cell_value) - 1
     bag, riders, spare = np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint32)
     packed = np.empty(n_training, np.int64)
-    histogram = np.zeros(N_BINS, np.int64)
+    histogram, below = np.zeros(N_BINS, np.int64), np.zeros(N_BINS, np.int64)
+    top_bin = np.zeros(n_columns, np.int64)
+    for index in range(n_columns):
+        for row in range(n_training):
+            top_bin[index] = max(top_bin[index], bins[index, row])
     n_exits = np.zeros(2 * n_cells + 2, np.int64)
     score_of_exit = np.zeros(2 * n_cells + 2, np.int64)
     curve = np.zeros(n_cells, np.int32)
@@ -101,9 +119,9 @@ def grow_trees(  # type: ignore[no-untyped-def]
                 for index in range(size):
                     n_exits[exits[node[index]]] += 1
 
-            best_gain, best_column, best_cut = 0.0, -1, 0
+            best_gain, best_column, best_cut = 0, -1, 0
             if size >= 2 * leaf_size:
-                total = 0
+                everyone = 0
                 if n_cells:
                     # A patient's log-rank score is the event less the node's Nelson-Aalen hazard.
                     n_at_risk, hazard = size - n_exits[0], 0.0
@@ -116,33 +134,36 @@ def grow_trees(  # type: ignore[no-untyped-def]
                         n_at_risk -= n_exits[2 * cell] + n_exits[2 * cell + 1]
                     for index in range(size):
                         packed[index] = score_of_exit[exits[node[index]]]
-                        total += packed[index]
+                        everyone += packed[index]
                 else:
                     for index in range(size):
                         packed[index] = (response[node[index]] << _COUNT_BITS) + 1
-                        total += packed[index]
-                total >>= _COUNT_BITS
+                        everyone += packed[index]
 
                 for tried in range(n_tried):
                     draw += 1
                     pick = tried + ((_scramble(draw) * (n_columns - tried)) >> 31)
                     columns[tried], columns[pick] = columns[pick], columns[tried]
                     column = bins[columns[tried]]
-                    for index in range(size):
-                        histogram[column[node[index]]] += packed[index]
-                    running, gain_here, cut_here = 0, 0.0, 0
-                    for cut in range(N_BINS):
-                        running += histogram[cut]
-                        histogram[cut] = 0
-                        n_left = running & _COUNT_MASK
-                        n_right = size - n_left
-                        excess = float((running >> _COUNT_BITS) * size - total * n_left)
-                        gain = excess * excess * inverse[np.uint64(n_left)] * inverse[np.uint64(n_right)]
-                        gain *= min(n_left, n_right) >= leaf_size
-                        cut_here = cut if gain > gain_here else cut_here
-                        gain_here = max(gain, gain_here)
-                    if gain_here > best_gain:
-                        best_gain, best_column, best_cut = gain_here, columns[tried], cut_here
+                    n_cuts = top_bin[columns[tried]]
+                    if n_cuts == 1:
+                        # A plain sum is several times as quick as filling two bins.
+                        above = 0
+                        for index in range(size):
+                            above += packed[index] * column[node[index]]
+                        below[0] = everyone - above
+                    else:
+                        for index in range(size):
+                            histogram[column[node[index]]] += packed[index]
+                        running = 0
+                        for cut in range(n_cuts + 1):
+                            running += histogram[cut]
+                            below[cut], histogram[cut] = running, 0
+                    rank = 0
+                    for cut in range(N_BINS if n_cuts > _FEW_CUTS else n_cuts):
+                        rank = max(rank, _rank(below[cut], everyone, leaf_size, cut) if cut < n_cuts else 0)
+                    if rank // N_BINS > best_gain:
+                        best_gain, best_column, best_cut = rank // N_BINS, columns[tried], ~rank % N_BINS
 
             if best_column >= 0:
                 column = bins[best_column]

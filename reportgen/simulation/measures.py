@@ -16,6 +16,7 @@ from reportgen.errors import NotEstimableError
 from reportgen.estimability import require_estimable
 from reportgen.learners import for_saving
 from reportgen.learning.first_stage import FirstStage
+from reportgen.policies.features import Features
 from reportgen.policies.policy import Policy
 from reportgen.simulation.draws import Trial
 from reportgen.simulation.held_out import HeldOutVerdict, held_out_verdict
@@ -23,7 +24,8 @@ from reportgen.simulation.journal import Record
 from reportgen.simulation.plan import study_for
 from reportgen.simulation.scenarios import Population
 from reportgen.simulation.stated import SavedRules, stated_among, stated_arms
-from reportgen.trial import prepare
+from reportgen.trial import Trial as PreparedTrial
+from reportgen.trial import prepare, with_defaults
 
 Kind = Literal["rule", "verdict"]
 
@@ -58,6 +60,8 @@ class _Bench:
     def __init__(self, plan: Plan, trial: Trial, saved: SavedRules) -> None:
         self.plan, self.trial, self.saved = plan, trial, saved
         self.cohort = trial.cohort()
+        self.prepared: dict[tuple[object, ...], PreparedTrial] = {}
+        self._features: Features | None = None
         self.first_stages: dict[tuple[object, ...], FirstStage] = {}
 
     @cached_property
@@ -96,7 +100,7 @@ class _Bench:
             recommended, used = stated_arms(stated, study)[0], stated.rule.uses()
         else:
             policy = self._learned(variant, cohort, study)
-            recommended, used = policy.choose(policy.features(patients.covariates)), policy.uses()
+            recommended, used = policy.choose(self._test_features(policy)), policy.uses()
         return {
             "regret": patients.regret(recommended),
             "misallocation": patients.misallocation(recommended),
@@ -106,12 +110,19 @@ class _Bench:
             "modifiers_found": used >= set(self.trial.scenario.modifiers),
         }
 
+    def _test_features(self, policy: Policy) -> Features:
+        if self._features is None or self._features.covariates != policy.covariates:
+            self._features = policy.features(self.test_patients.covariates)
+        return self._features
+
     def _learned(self, variant: Variant, cohort: Cohort, study: Study) -> Policy:
         require_estimable(cohort, study)
-        trial, _ = prepare(cohort, study)
+        rules = with_defaults(study, len(cohort)).rules
+        if (inputs := (variant.target, rules.trees)) not in self.prepared:
+            self.prepared[inputs] = prepare(cohort, study)[0]
+        trial = self.prepared[inputs].with_section("rules", **dict(rules))
         target_population(trial)  # refuses a target that cannot be matched, as a real run does
-        rules = trial.study.rules
-        key = (variant.target == "rows", rules.initial, rules.trees, trial.study.validation.censoring)
+        key = (variant.target == "rows", rules.initial, rules.trees)
         training = replace(
             trial.training, first_stage=self.first_stages.setdefault(key, trial.training.first_stage)
         )
