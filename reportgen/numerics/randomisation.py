@@ -12,6 +12,8 @@ from scipy.special import chdtrc
 from reportgen.arrays import Floats
 
 _DRAWS = 4000
+# Blocks in one product. It saves memory, and OpenBLAS 0.3.34's Haswell kernel can crash on more, on Windows.
+_AT_ONCE = 128
 _EXPECTED_SIGNAL = (
     0.85  # the share of a true modifier's squared statistic that is signal, as at z of about 2.6
 )
@@ -43,8 +45,13 @@ def dependence(covariates: Sequence[Sequence[Term]], chances: Floats) -> Depende
     # In the other arm, a score changes its sign and its weight. Signs alone would miss the skew of unequal arms.
     stays = np.random.default_rng(0).random((_DRAWS, len(scores)), np.float32) < chances
     stays[0] = True
-    multipliers = np.where(stays, 1.0, chances / (chances - 1))
-    squares = (multipliers @ scores) ** 2 / np.maximum(multipliers**2 @ scores**2, np.finfo(float).tiny)
+    totals, variances = np.zeros((2, _DRAWS, len(terms)))
+    for start in range(0, len(scores), _AT_ONCE):
+        part = slice(start, start + _AT_ONCE)
+        multipliers = np.where(stays[:, part], 1.0, chances[part] / (chances[part] - 1))
+        totals += multipliers @ scores[part]
+        variances += multipliers**2 @ scores[part] ** 2
+    squares = totals**2 / np.maximum(variances, np.finfo(float).tiny)
     starts = np.cumsum([0, *map(len, covariates[:-1])])
     factors = priors * np.exp(_EXPECTED_SIGNAL * squares / 2)
     evidence = np.log(np.add.reduceat(factors, starts, axis=1)).round(9)
