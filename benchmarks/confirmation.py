@@ -15,7 +15,6 @@ from joblib import Parallel, delayed
 
 import reportgen
 from reportgen.analyses.planning import planned_sizes
-from reportgen.analyses.verdict import reach_verdict
 from reportgen.errors import NotEstimableError
 from reportgen.estimability import require_estimable
 from reportgen.execution import Execution
@@ -70,7 +69,7 @@ def tested(scenario, study, n, replicate):
 
 
 def judged(name, study, n, replicate):
-    """The limits of the lead over each arm, and whether the verdict is a gain. A refusal is no gain."""
+    """The limits of the lead over each arm, and whether the verdict's condition for a gain holds. A refusal is no gain."""
     with Execution(1).limits():
         try:
             trial, recommended = tested(SCENARIOS[name], study, n, replicate)
@@ -78,7 +77,7 @@ def judged(name, study, n, replicate):
             return [np.nan] * 4 + [False]
         leads = [trial.evaluator.lead_over(recommended, shares) for shares in trial.evaluator.comparators]
         limits = [end for lead in leads for end in (lead.lower, lead.upper)]
-        return [*limits, reach_verdict(trial, recommended).code == "gain"]
+        return [*limits, (trial.evaluator.gain(recommended).lower or 0) > 0]
 
 
 def coverage(given):

@@ -75,7 +75,7 @@ def fit(training: TrainingSet) -> Fitted:
     features = benefit_sample(training).features
     alone, stake = single.policy.score_matrix(features)[:, 1], at_stake.values[:, 1]
     to_beat = stake @ (alone > (best_threshold(alone, stake) if at_stake.price else 0))
-    if pair.value <= to_beat + at_stake.charge or not all(
+    if pair.value <= to_beat or not all(
         _keeps_signs(part, training) for part in pair.parts
     ):
         return single

@@ -1,6 +1,7 @@
 """The questions about a patient that are most worth asking, for the rules that a clinician can read."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -25,6 +26,7 @@ _STAKE_CHARGE = 0.01
 _ROUNDING_CHARGES = (0.3, 0.5, 0.9)
 _ROUNDING_REACH = 0.05  # of the patients, that rounding a cut may move
 _COARSE_BANDS, _FINE_BANDS = 7, 28
+_PRICE_SHARES = (1.0, 0.7, 0.35, 0.0)
 _MOST_COVARIATES = 8
 _LEAST_IN_LEAF = 10
 _LEAST_LEAF_SHARE = 0.02
@@ -35,7 +37,7 @@ class Stakes:
     """For the rows of the benefit sample."""
 
     net: Floats  # (rows, arms) the estimated benefit over control, less the burden
-    price: float  # what treating must gain, for the patients treated to fit under any cap
+    price: float  # what treating must gain, under a cap that has no room for all who benefit
     values: Floats  # (rows, arms) the net benefit less that price, times the row's weight
     charge: float  # what each part of a rule must add to the sum of those values
 
@@ -61,11 +63,33 @@ class Ladder:
 def stakes(training: TrainingSet) -> Stakes:
     sample = benefit_sample(training)
     stacked, own = sample.benefits - training.burden, _OWN_EVIDENCE * sample.varies * sample.residuals
-    price = cap_price(stacked[:, 1], training.settings.max_share)
-    prices = np.append(0.0, np.full(training.cohort.n_arms - 1, price))
-    at_stake = np.ptp(stacked - prices, axis=1) @ sample.weights
-    charge = _NOISE_CHARGE * sample.uncertainty * len(stacked) + _STAKE_CHARGE * at_stake
-    return Stakes(stacked + own, price, (stacked + own - prices) * sample.weights[:, None], float(charge))
+    cap, is_treated = training.settings.max_share, np.arange(training.cohort.n_arms) > 0
+
+    def at(price: float) -> Stakes:
+        net = stacked - price * is_treated
+        at_stake = np.ptp(net, axis=1) @ sample.weights
+        charge = _NOISE_CHARGE * sample.uncertainty * len(net) + _STAKE_CHARGE * at_stake
+        return Stakes(stacked + own, price, (net + own) * sample.weights[:, None], float(charge))
+
+    if not (price := cap_price(stacked[:, 1], cap)):
+        return at(0.0)
+    # Where more patients than the cap benefit alike, none clears its price, and only a lower one finds them.
+    return max((at(share * price) for share in _PRICE_SHARES), key=partial(_value_within_cap, training))
+
+
+def _value_within_cap(training: TrainingSet, at_stake: Stakes) -> float:
+    """Of the best tree at that price, when its leaves fill the cap in the order of their benefit."""
+    ladders, weights = _ladders(training), benefit_sample(training).weights
+    chosen = _search(ladders, at_stake, most=3)
+    root, *second = (
+        ladders[column].rungs > cut if column >= 0 else np.zeros(len(weights), bool) for column, cut in chosen
+    )
+    leaf = np.unique(2 * root + np.where(root, second[1], second[0]), return_inverse=True)[1]
+    sizes = np.bincount(leaf, weights)
+    benefits = np.bincount(leaf, weights * at_stake.net[:, 1]) / np.maximum(sizes, np.finfo(float).tiny)
+    order = np.argsort(-benefits)
+    treated = np.diff(np.minimum(np.cumsum(sizes[order]), training.settings.max_share * len(weights)), prepend=0)
+    return float(treated @ np.maximum(benefits[order], 0) - at_stake.charge * np.sum(chosen[:, 0] >= 0))
 
 
 def best_questions(training: TrainingSet, most: int) -> list[Question | None]:

@@ -1,18 +1,22 @@
 """A rule that one study saves, and another tests."""
 
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
 import reportgen
 from reportgen.contracts.cohort import Cohort, Covariates, CovariateSpec
 from reportgen.errors import DataError, StudyError
 from reportgen.policies.fingerprint import Fingerprint
-from tests.rules.trials import marker_trial, stated, study
+from tests.rules.trials import QUICK, marker_trial, stated, study
 
-NAMES = ["mild-tuned", "mild-kernel", "mild-sparse", "points-card"]
+NAMES = ["mild-tuned", "mild-kernel", "mild-sparse", "points-card", "tree"]
+EXAMPLE = Path(__file__).parents[2] / "examples" / "confirm"
 
 
 @pytest.fixture(scope="module")
@@ -161,3 +165,22 @@ def test_a_changed_rule_file_refits(saved, tmp_path):
         kinds.append(results.rules["protocol"].kind)
     assert kinds == ["linear", "card"]
     assert [(one.role, one.name) for one in results.checks.inputs][1] == ("rule.protocol", "rule.json")
+
+
+def test_the_tutorial_learns_the_true_tree_and_confirms_it(tmp_path):
+    shutil.copytree(EXAMPLE, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("reports"))
+    for name in ("learn", "confirm"):
+        keys = yaml.safe_load((path := tmp_path / f"{name}.yaml").read_text(encoding="utf-8"))
+        path.write_text(json.dumps(keys | QUICK | {"report": {"formats": ["html"]}}), encoding="utf-8")
+        results = reportgen.run(path, jobs=1).results
+    (treated,) = (leaf for leaf in results.rules["frozen"].wording.leaves if leaf.arm == "Add-on")
+    assert sorted(treated.path) == ["Age < 70 years", "Eosinophils ≥ 300 cells/µL"]
+    page = " ".join((tmp_path / "reports/second/run-0001/report.html").read_text(encoding="utf-8").split())
+    assert "That confirms a rule made in another study." in page
+    assert "fitted by Tree to 1,200 patients" in page
+    ages = [pd.read_csv(tmp_path / f"simulated_{which}.csv").age.mean() for which in ("first", "second")]
+    assert list(results.to_frame("populations-frozen").loc[0, ["There", "Here"]]) == pytest.approx(ages)
+    bands = results.rules["frozen"].stated.calibration
+    assert list(results.to_frame("calibration-frozen").Predicted) == pytest.approx(
+        [100 * b.predicted for b in bands]
+    )
