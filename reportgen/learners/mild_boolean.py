@@ -1,6 +1,6 @@
 """This program's extension: the AND or the OR of two MiLD rules. It starts from the best pair of round thresholds.
 Each part in turn is then refitted by MiLD among the patients for whom it decides, if that adds enough to the estimated
-value. Where no pair beats MiLD-tuned's single boundary, that boundary is the rule.
+value. Where MiLD-tuned's single boundary does better than the pair, that boundary is the rule.
 """
 
 from dataclasses import dataclass, replace
@@ -33,6 +33,7 @@ ABOUT = {
 _MOST_REFITS = 4
 _MOST_IN_PART = 4  # covariates, so that a part can be worked by hand
 _RIDGE = 0.1
+_NEAR_TIE = 0.2  # of a part's charge: within it, the pair is preferred, as easier to read than one long sum
 _JUST_BELOW = 1e-9  # of a threshold, so that a patient who is at it is on its upper side
 
 
@@ -75,7 +76,7 @@ def fit(training: TrainingSet) -> Fitted:
     features = benefit_sample(training).features
     alone, stake = single.policy.score_matrix(features)[:, 1], at_stake.values[:, 1]
     to_beat = stake @ (alone > (best_threshold(alone, stake) if at_stake.price else 0))
-    if pair.value <= to_beat or not all(
+    if pair.value + _NEAR_TIE * at_stake.charge <= to_beat or not all(
         _keeps_signs(part, training) for part in pair.parts
     ):
         return single

@@ -11,7 +11,7 @@ from reportgen.policies.card import Bands, CardScore
 from reportgen.policies.linear import LinearScore
 
 _MOST_POINTS = 10  # for the covariate that matters most
-_MOST_CUTS = 5
+_BANDS = 6
 
 
 def points_card(fitted: Fitted, capped: Fitted, training: TrainingSet) -> Fitted:
@@ -30,7 +30,7 @@ def points_card(fitted: Fitted, capped: Fitted, training: TrainingSet) -> Fitted
         spec = training.encoder.specs[covariate]
         values = features.column(spec.name)
         cuts = (
-            round_cuts(values, _MOST_CUTS, values[deciding])
+            round_cuts(values, _BANDS, values[deciding])
             if spec.levels is None
             else np.arange(1.0, len(spec.levels))
         )

@@ -88,7 +88,9 @@ def _value_within_cap(training: TrainingSet, at_stake: Stakes) -> float:
     sizes = np.bincount(leaf, weights)
     benefits = np.bincount(leaf, weights * at_stake.net[:, 1]) / np.maximum(sizes, np.finfo(float).tiny)
     order = np.argsort(-benefits)
-    treated = np.diff(np.minimum(np.cumsum(sizes[order]), training.settings.max_share * len(weights)), prepend=0)
+    treated = np.diff(
+        np.minimum(np.cumsum(sizes[order]), training.settings.max_share * len(weights)), prepend=0
+    )
     return float(treated @ np.maximum(benefits[order], 0) - at_stake.charge * np.sum(chosen[:, 0] >= 0))
 
 

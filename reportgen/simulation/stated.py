@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from reportgen.arrays import Ints
+from reportgen.arrays import Floats, Ints
 from reportgen.contracts.cohort import Covariates, Stated
 from reportgen.contracts.simulation import Plan
 from reportgen.contracts.study import Study
@@ -54,7 +54,7 @@ def _saved_among(patients: Covariates, rule: SavedRule, n_arms: int) -> Stated:
         else values
         for spec, values in zip(patients.specs, patients.values.T, strict=True)
     }
-    values = np.empty((len(patients.values), 0))
+    values: Floats = np.empty((len(patients.values), 0))
     if rule.covariates:
         read = patients_to_score(rule.covariates, read_table(pd.DataFrame(columns)))
         values = read.values

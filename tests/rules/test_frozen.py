@@ -184,3 +184,48 @@ def test_the_tutorial_learns_the_true_tree_and_confirms_it(tmp_path):
     assert list(results.to_frame("calibration-frozen").Predicted) == pytest.approx(
         [100 * b.predicted for b in bands]
     )
+
+
+def test_a_frozen_tree_is_reported_under_every_design_at_once(saved):
+    table, rng = marker_trial(1200, seed=2), np.random.default_rng(2)
+    table["practice"] = np.arange(1200) // 10
+    table["arm"] = np.where(table.practice % 2, "new", "usual")
+    benefit = (table.arm == "new") * np.where(table.marker > 20, 1, -1)
+    ends = {
+        "relapse": rng.exponential(20 * np.exp(benefit)),
+        "other death": rng.exponential(90, 1200),
+        "alive": rng.uniform(25, 60, 1200),
+    }
+    table["months"], table["status"] = pd.DataFrame(ends).min(axis=1), pd.DataFrame(ends).idxmin(axis=1)
+    table["rash"] = 1 * (rng.random(1200) < 0.2)
+    outcome = {"type": "survival", "time": "months", "unit": "months", "horizon": 24}
+    keys = study(
+        stated({"file": str(saved / "tree.json")}, max_share=0.3, min_benefit=0.5),
+        outcome=outcome | {"event": {"status": "relapse"}, "competing": {"status": "other death"}},
+        secondary={"rash": {"type": "binary", "event": {"rash": 1}, "better": "lower", "weight": 1}},
+        clusters="practice",
+    )
+    results = reportgen.analyze(keys, table, jobs=1)
+    rule = results.rules["protocol"]
+    assert (results.verdict.code, results.advice.code) == ("gain", "rule")
+    assert 0.29 < rule.shares[1] <= 0.3 < rule.stated.wanted_share
+    assert rule.confirmation[0].n_80 < 1200
+    # Its own study's outcome was a measurement, so it predicts nothing here.
+    lower, *_, upper = results.to_frame("calibration-protocol").Observed
+    assert lower < 0 < upper
+    assert {band.predicted for band in rule.stated.calibration} == {None}
+
+
+def test_a_frozen_tree_of_three_arms_is_matched_by_label(tmp_path):
+    def drawn(seed):
+        table = marker_trial(900, seed, effect=0).assign(arm=np.resize(["a", "b", "c"], 900))
+        best = table.stage.map({"I": "a", "II": "b", "III": "c"})
+        return table.assign(y=table.y + 1.5 * (table.arm == best)), best
+
+    keys = study({"primary": "tree", "compare": []}, treatment={"column": "arm", "arms": ["a", "b", "c"]})
+    reportgen.fit(keys, drawn(0)[0])["tree"].save(path := tmp_path / "tree.json")
+    table, best = drawn(1)
+    results = confirmed(path, table, treatment={"column": "arm", "arms": ["c", "a", "b"]})
+    assert results.rules["protocol"].shares == pytest.approx([np.mean(best == arm) for arm in "cab"])
+    assert results.verdict.lower < 1 < results.verdict.upper
+    assert "stage is II" in [text.get_text() for text in results.plot("rule-protocol").texts]
