@@ -13,7 +13,7 @@ from reportgen.policies.conditions import ConditionScore
 from reportgen.policies.features import Features, RuleCovariate
 from reportgen.policies.linear import LinearForm
 from reportgen.policies.policy import Policy
-from reportgen.policies.tree import Question, TreeScore, leaves, reaching
+from reportgen.policies.tree import Path, TreeScore, leaves, reaching
 
 _MOST_EXPONENT = 700  # that a float can hold
 _SIGNS = {"above": ">", "at_least": "≥", "below": "<", "at_most": "≤"}
@@ -74,11 +74,15 @@ def _condition(covariate: RuleCovariate, condition: Condition) -> str:
     return _among(covariate, condition)
 
 
-def _answer(covariate: RuleCovariate, question: Question, answer: bool) -> str:
+def _last_answer(path: Path, by_name: dict[str, RuleCovariate]) -> str:
+    """It lists no level that an earlier answer has ruled out."""
+    question, answer = path[-1]
+    covariate = by_name[question.covariate]
     if question.at_least is not None:
         return _compared(covariate, "≥" if answer else "<", question.at_least)
-    asked = question.levels or []
-    return _among(covariate, [level for level in covariate.levels or [] if (level in asked) == answer])
+    asked = [(own.levels or [], said) for own, said in path if own.covariate == covariate.name]
+    levels = [level for level in covariate.levels or [] if all((level in own) == said for own, said in asked)]
+    return _among(covariate, levels)
 
 
 def _leaves(policy: Policy, features: Features) -> list[Leaf]:
@@ -92,7 +96,7 @@ def _leaves(policy: Policy, features: Features) -> list[Leaf]:
         by_lot = policy.lottery is not None and bool(policy.lottery.entrants(scores[1:])[0])
         found.append(
             Leaf(
-                path=[_answer(by_name[question.covariate], question, answer) for question, answer in path],
+                path=[_last_answer(path[: depth + 1], by_name) for depth in range(len(path))],
                 arm=policy.arms[1 if by_lot else int(np.argmax(scores))],
                 by_lot=by_lot,
                 share=float(reaching(path, features).mean()),
