@@ -55,21 +55,26 @@ def lay_out(html: str) -> Any:
 
     fetcher = EmbeddedOnly(allowed_protocols={"data"})
     document = HTML(string=html, url_fetcher=fetcher).render(**_OPTIONS)
+    numbers = {name: n for n, page in reversed(list(enumerate(document.pages, 1))) for name in page.anchors}
     for page in document.pages:
-        _place_labels(page._page_box)
+        _complete(page._page_box, numbers)
     return document
 
 
-def _place_labels(box: Any) -> None:
-    """Moves a figure's labels from its corner to their places.
+def _complete(box: Any, page_numbers: dict[str, int]) -> None:
+    """Moves a figure's labels from its corner to their places, and writes in the contents' page numbers.
 
-    Placed by CSS, each would have a style of its own, and working those out is a fifth of the layout.
+    CSS can do both, at a third of the layout's time: each label has a style of its own, and pages are laid out again.
     """
-    if box.element is not None and (place := box.element.get("data-at")):
-        box.translate(*(_PIXELS_PER_POINT * float(length) for length in place.split()))
+    given = {} if box.element is None else box.element.attrib
+    if "data-at" in given:
+        box.translate(*(_PIXELS_PER_POINT * float(length) for length in given["data-at"].split()))
+    elif "data-page-of" in given and hasattr(box, "text"):
+        number = str(page_numbers.get(given["data-page-of"], ""))
+        box.text = box.pango_layout.text = number.rjust(len(box.text), "\N{FIGURE SPACE}")
     elif box.element_tag not in ("p", "table"):
         for child in getattr(box, "children", ()):
-            _place_labels(child)
+            _complete(child, page_numbers)
 
 
 def require_glyphs(text: str, stylesheet: str) -> None:

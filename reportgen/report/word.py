@@ -126,10 +126,8 @@ class _Writer:
                 self._blocks(line.children, own)
                 self._word.paragraphs[-1].paragraph_format.keep_with_next = True
         elif "annex" in classes:
-            opening = len(self._word.paragraphs)
             self._blocks(tag.children)
-            for paragraph in self._word.paragraphs[opening:][:1]:
-                paragraph.paragraph_format.page_break_before = True
+            self._word.add_page_break()
         elif "picture" in classes:
             picture = (
                 self._paragraph("Normal")

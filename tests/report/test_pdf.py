@@ -160,3 +160,14 @@ def test_warming_up_changes_no_byte(results_of, folder_of, tmp_path):
     warm_up(results_of("groups").study)
     render(results_of("groups"), tmp_path)
     assert (tmp_path / "report.pdf").read_bytes() == before
+
+
+def test_the_contents_give_each_sections_page(folder_of, results_of):
+    reader = PdfReader(folder_of("groups") / "report.pdf")
+    bookmarks = [one for one in reader.outline if not isinstance(one, list)]
+    pages = {one.title: reader.get_destination_page_number(one) + 1 for one in bookmarks}
+    contents = next(page for page in reader.pages if "Contents" in page.extract_text())
+    text = " ".join(contents.extract_text(extraction_mode="layout").split())
+    for section in composed(results_of("groups"))[0].sections:
+        title = f"{section.number} {section.title}"
+        assert f"{title} {pages[title]} " in text
