@@ -180,8 +180,8 @@ def _results(
         return advise(
             reweighted,
             primary,
-            other and net_of_competing(reweighted, other),
-            population and in_target(reweighted, population)[0],
+            net_of_competing(reweighted, other) if other else None,
+            in_target(reweighted, population)[0] if population else None,
         )
 
     return Results(

@@ -15,6 +15,7 @@ from reportgen.encoding import RARE_LEVEL
 from reportgen.estimability import count_by_arm
 from reportgen.evaluation import Evaluator
 from reportgen.numerics.randomisation import Term, dependence
+from reportgen.scores.held_out import LEAST_CHANCE
 from reportgen.trial import Trial
 
 _METHOD = "a randomisation test of the doubly robust benefit against each covariate, and against all together"
@@ -29,7 +30,7 @@ _N_BANDS = 4
 def find_modifiers(trial: Trial, n_drawn: int = _N_DRAWN) -> tuple[HeterogeneityTest, list[Modifier]]:
     """The global test, and the covariates by their evidence. The first `n_drawn` get the benefit along them."""
     evaluator, covariates = trial.outcome_evaluator, trial.cohort.covariates
-    blocks, chances = _blocks(trial.cohort)
+    blocks, chances = _blocks(trial.cohort, trial.design.propensity)
     terms = {} if evaluator.obstacle else _terms(evaluator, covariates, trial.design.set_aside, blocks)
     if not terms:
         reason = evaluator.obstacle or "No covariate varies enough between the patients."
@@ -48,22 +49,26 @@ def find_modifiers(trial: Trial, n_drawn: int = _N_DRAWN) -> tuple[Heterogeneity
     return HeterogeneityTest(p_value=found.p_value, method=_METHOD), modifiers
 
 
-def _blocks(cohort: Cohort) -> tuple[Ints, Floats]:
-    """(n,) each patient's block of units that share an arm; and (blocks,) that arm's chance, control against another.
+def _blocks(cohort: Cohort, propensity: Floats) -> tuple[Ints, Floats]:
+    """(n,) each patient's block of units that share an arm and a like chance of it; and (blocks,) that chance.
 
-    Clusters that hold several arms have blocks of their own, whose chance is a half.
+    It is the chance in a choice between control and another arm. For clusters that hold several arms, it is a half.
     """
     unit = np.arange(len(cohort)) if cohort.cluster is None else np.unique_inverse(cohort.cluster)[1]
     has_arm = count_by_arm(unit, cohort.arm, cohort.n_arms) > 0
-    kind = np.where(has_arm.sum(axis=1) == 1, has_arm.argmax(axis=1), cohort.n_arms)
-    leader = np.empty(len(kind), int)
-    for own in (np.flatnonzero(kind == each) for each in np.unique(kind)):
-        leader[own] = own[np.arange(len(own)) % math.ceil(_MOST_BLOCKS * len(own) / len(kind))]
-    leaders, block = np.unique_inverse(leader)
-    sizes = np.bincount(cohort.arm)
-    control = sizes[0] / (sizes[0] + sizes[1:].mean())
-    chances = np.array([control, *[1 - control] * (cohort.n_arms - 1), 0.5])
-    return block[unit], chances[kind[leaders]]
+    is_mixed = has_arm.sum(axis=1) > 1
+    kind = np.where(is_mixed, cohort.n_arms, has_arm.argmax(axis=1))
+    own = propensity[np.arange(len(cohort)), cohort.arm]
+    other = np.where(cohort.arm == 0, propensity[:, 1:].mean(axis=1), propensity[:, 0])
+    chances = np.clip(own, LEAST_CHANCE, None) / np.clip([own, other], LEAST_CHANCE, None).sum(axis=0)
+    chances = np.where(is_mixed, 0.5, np.bincount(unit, chances) / np.bincount(unit)).round(9)
+
+    order = np.lexsort([np.random.default_rng(0).permutation(len(kind)), chances])
+    size, leader = math.ceil(len(kind) / _MOST_BLOCKS), np.empty(len(kind), int)
+    for alike in (order[kind[order] == each] for each in np.unique(kind)):
+        leader[alike] = alike[np.arange(len(alike)) // size * size]
+    block = np.unique_inverse(leader)[1]
+    return block[unit], np.bincount(block, chances) / np.bincount(block)
 
 
 def _terms(

@@ -137,7 +137,7 @@ class RuleSearch:
     def _recut(self, scores: Floats) -> Ints:
         """(n,) arms, once each arm's intercept in turn has been set at its best."""
         scores = scores / (scores.std(axis=0).max() or 1)
-        arms = scores.argmax(axis=1)
+        arms: Ints = scores.argmax(axis=1)
         for arm in range(1, scores.shape[1]):
             rest = np.where(np.arange(scores.shape[1]) == arm, -np.inf, scores)
             margin = scores[:, arm] - rest.max(axis=1)

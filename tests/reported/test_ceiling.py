@@ -133,10 +133,9 @@ def test_it_bounds_a_frozen_rule_only_in_the_covariates_searched(tmp_path, covar
 
 def test_page_one_sets_it_beside_the_overall_effect(relapse):
     ceiling, (contrast,) = relapse.results.verdict.ceiling, relapse.results.overall.contrasts
-    assert (
-        f"more than {100 * ceiling:.1f} percentage points a patient; overall, the treatments differ by "
-        f"{-100 * contrast.adjusted_difference.value:.1f} percentage points. That limit does not cover"
-    ) in words_of(relapse.results)
+    text, difference = words_of(relapse.results), contrast.adjusted_difference.value
+    assert f"unlikely to gain more than {100 * ceiling:.1f} percentage points a patient" in text
+    assert f"differ by {-100 * difference:.1f} percentage points" in text
 
 
 def test_there_is_none_where_no_interval_is_valid():

@@ -65,19 +65,22 @@ def test_a_number_is_judged_by_its_trend_its_bend_and_five_steps(publish):
         )
 
 
-def test_blocks_keep_clusters_whole_and_arms_apart():
+def test_blocks_keep_clusters_whole_and_hold_patients_with_a_like_chance_of_their_arm():
     cohort = trial("continuous-heavy-tails", 2000)[0]
-    blocks, chances = _blocks(cohort)
-    assert 500 <= len(chances) <= 501
-    assert chances[blocks] == pytest.approx(np.bincount(cohort.arm)[cohort.arm] / 2000)
-    clustered = trial("continuous-clusters", 800)[0]
-    blocks, _ = _blocks(clustered)
-    assert (
-        len(set(blocks))
-        == len(set(zip(blocks, clustered.cluster, strict=True)))
-        == len(set(clustered.cluster))
-    )
-    assert set(_blocks(replace(cohort, cluster=np.arange(2000) // 100))[1]) == {0.5}
+    treated = np.random.default_rng(0).uniform(0.1, 0.9, 2000)
+    propensity = np.column_stack([1 - treated, treated])
+    blocks, chances = _blocks(cohort, propensity)
+    assert len(chances) == len(set(zip(blocks, cohort.arm, strict=True))) == pytest.approx(500, abs=1)
+    assert chances[blocks] == pytest.approx(np.where(cohort.arm, treated, 1 - treated), abs=0.015)
+    clusters = np.arange(2000) // 100
+    blocks, chances = _blocks(replace(cohort, cluster=clusters), propensity)
+    assert (blocks.tolist(), chances.tolist()) == (clusters.tolist(), [0.5] * 20)
+
+
+def test_with_several_arms_the_chance_is_against_control():
+    cohort = trial("continuous-three-arms")[0]
+    blocks, chances = _blocks(cohort, np.tile([0.2, 0.2, 0.6], (len(cohort), 1)))
+    assert chances[blocks] == pytest.approx(np.array([1 / 3, 0.5, 0.75])[cohort.arm])
 
 
 def test_the_p_values_are_the_normal_and_sidaks():
