@@ -1,17 +1,20 @@
-"""A second process, for work whose libraries are slow to import: the documents, and lifelines' estimates.
+"""A second process, which makes the documents, and takes a share of a small trial's folds.
 
-Threads cannot import at once. So the command starts this process first, and it loads those libraries while the
-first process reads and fits. Without it, the same calls run in the caller, with the same results.
+Threads cannot import at once, nor run a small fit's many short steps at once. So the command starts this process first,
+and it imports while the first one reads and fits. Without it, the same calls run in the caller, with the same results.
 """
 
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import lru_cache, partial
 from importlib import import_module
+from typing import Any
 
 _pool: ProcessPoolExecutor | None = None
 
@@ -49,8 +52,34 @@ def ahead(function: Callable[..., object], *arguments: object) -> None:
         _pool.submit(function, *arguments)
 
 
-def load(module: str) -> None:
-    import_module(module)
+def is_open() -> bool:
+    return _pool is not None
+
+
+def shared[Item, Result](
+    function: Callable[[Item], Result], items: Sequence[Item]
+) -> list[Callable[[], Result]]:
+    """A call for each item, to be made from the first on. The second process works from the last, until they meet."""
+    assert _pool is not None
+    pickled = pickle.dumps(function)  # once, and before the caller's threads fill its caches
+    offers = [_pool.submit(_call_pickled, pickled, item) for item in reversed(items)][::-1]
+
+    def take(index: int) -> Any:
+        return function(items[index]) if offers[index].cancel() else offers[index].result()
+
+    return [partial(take, index) for index in range(len(items))]
+
+
+_unpickled = lru_cache(maxsize=1)(pickle.loads)
+
+
+def _call_pickled(function: bytes, item: object) -> Any:
+    return _unpickled(function)(item)
+
+
+def load(*modules: str) -> None:
+    for module in modules:
+        import_module(module)
 
 
 def _begin(set_up: Callable[[], None]) -> None:

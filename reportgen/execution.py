@@ -4,7 +4,10 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
+
+from reportgen import aside
 
 Progress = Callable[[str, int, int], None]  # stage, pieces done, pieces in all
 
@@ -74,9 +77,9 @@ class Execution:
         function: Callable[[Item], Result],
         items: Sequence[Item],
         stage: str,
-        prefer: Literal["threads", "processes"] = "threads",
+        prefer: Literal["threads", "processes", "sharing"] = "threads",
     ) -> Iterator[Result]:
-        """Yield `function(item)` for each item, in order."""
+        """Yield `function(item)` for each item, in order. `sharing` is threads, and any second process."""
         self.progress(stage, 0, len(items))
         results = self._on_cluster(function, items) if self.scheduler else self._here(function, items, prefer)
         for done, result in enumerate(results, 1):
@@ -89,10 +92,15 @@ class Execution:
         from joblib import Parallel, delayed
 
         jobs = self.jobs or spare_threads()
+        if prefer == "sharing" and aside.is_open():
+            calls = aside.shared(partial(_in_thread, function), items)
+            return Parallel(max(1, jobs - 1), prefer="threads", return_as="generator")(
+                delayed(call)() for call in calls
+            )
         run = _in_process if prefer == "processes" and jobs > 1 else _in_thread
-        return Parallel(jobs, prefer=prefer, return_as="generator")(
-            delayed(run)(function, item) for item in items
-        )
+        return Parallel(
+            jobs, prefer="processes" if prefer == "processes" else "threads", return_as="generator"
+        )(delayed(run)(function, item) for item in items)
 
     def _on_cluster[Item, Result](
         self, function: Callable[[Item], Result], items: Sequence[Item]

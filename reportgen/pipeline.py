@@ -51,7 +51,7 @@ from reportgen.learning.training import Fitted
 from reportgen.numerics.newton import UnsolvedError
 from reportgen.policies.policy import Policy, SavedRule
 from reportgen.trial import Trial, prepare, with_defaults
-from reportgen.validation import CrossValidation, cross_validate, rule_methods
+from reportgen.validation import MOST_SHARED_PATIENTS, CrossValidation, cross_validate, rule_methods
 from reportgen.version import __version__
 
 _LIBRARIES = (
@@ -92,13 +92,15 @@ def fit_rules(cohort: Cohort, study: Study, execution: Execution = _EVERY_CORE) 
 def analyse(loaded: Loaded, study: Study, execution: Execution = _EVERY_CORE) -> Analysis:
     cautions = [*loaded.cautions, *require_estimable(loaded.cohort, study)]
     timings: dict[str, float] = {}
-    if study.outcome.type == "survival":
-        ahead(load, "lifelines")
+    if len(loaded.cohort) <= MOST_SHARED_PATIENTS:
+        ahead(load, "reportgen.validation", "cvxpy")
     with execution.limits(), _solved():
         with _timed("fitting", timings):
             trial, order = prepare(loaded.cohort, study)
             target_population(trial)  # refuses a target that cannot be matched, before the long work
             fits = _fit(trial)
+        if study.outcome.type == "survival":
+            load("lifelines")  # now, while the second process imports too; later it would wait idle
         with _timed("validation", timings):
             methods = rule_methods(trial) | unrobust_methods(trial.study) | sparse_methods(trial)
             validation = cross_validate(

@@ -17,6 +17,10 @@ from reportgen.splits import Split, cross_validation_splits, fold_numbers
 from reportgen.stated import Fixed, fixed_rule
 from reportgen.trial import Trial
 
+# A larger trial's fits are mostly compiled loops, which threads run at once.
+MOST_SHARED_PATIENTS = 5_000
+_FEWEST_SHARED_SPLITS = 40  # fewer are done before the second process is ready
+
 
 @dataclass(frozen=True)
 class HeldOut:
@@ -65,9 +69,12 @@ def fit_splits(
 ) -> Iterator[dict[str, HeldOut]]:
     """A fixed rule is only applied."""
     learned = {key: method for key, method in methods.items() if not isinstance(method, Fixed)}
+    is_shared = len(trial.cohort) <= MOST_SHARED_PATIENTS and len(splits) >= _FEWEST_SHARED_SPLITS
     # A copy, so that a cluster's workers are not sent the whole trial's models.
     fits = (
-        execution.map(partial(fit_split, replace(trial), learned), splits, stage)
+        execution.map(
+            partial(fit_split, replace(trial), learned), splits, stage, "sharing" if is_shared else "threads"
+        )
         if learned
         else ({} for _ in splits)
     )

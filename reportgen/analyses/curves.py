@@ -7,7 +7,6 @@ import numpy as np
 
 from reportgen.analyses.weighted import WeightedPatients
 from reportgen.arrays import Bools, Floats
-from reportgen.aside import aside
 from reportgen.contracts.base import Estimate
 from reportgen.contracts.cohort import Cohort
 from reportgen.contracts.descriptives import Curve
@@ -27,7 +26,7 @@ class SurvivalTable:
 
     @classmethod
     def kaplan_meier(cls, time: Floats, event: Bools) -> Self:
-        return cls(aside(kaplan_meier_rows, time, event))
+        return cls(kaplan_meier_rows(time, event))
 
     @classmethod
     def of(cls, patients: WeightedPatients, exact_at: list[float]) -> Self:

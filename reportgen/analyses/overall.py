@@ -17,7 +17,6 @@ from reportgen.analyses.ratios import (
 from reportgen.analyses.samples import describe_arms
 from reportgen.analyses.verdict import leads_every_arm
 from reportgen.analyses.weighted import WeightedPatients, censoring_is_modelled
-from reportgen.aside import aside
 from reportgen.contracts.base import Estimate
 from reportgen.contracts.descriptives import Adjustment, Contrast, Landmark, Overall, Sample
 from reportgen.numerics.gray import gray_p_value
@@ -88,7 +87,7 @@ def _over_all_follow_up(crude: WeightedPatients) -> dict[str, Any]:
         "median_follow_up": SurvivalTable.kaplan_meier(cohort.response, ~exits(cohort)).median()
     }
     if cohort.cluster is None and event.any():
-        found["log_rank_p"] = aside(log_rank_p_value, cohort.response, event, cohort.arm)
+        found["log_rank_p"] = log_rank_p_value(cohort.response, event, cohort.arm)
         if cohort.competing is not None:
             found["gray_p"] = gray_p_value(cohort.response, event, cohort.competing, cohort.arm)
     return found

@@ -1,4 +1,4 @@
-"""What lifelines estimates. It is slow to import, so callers pass these through `aside`."""
+"""What lifelines estimates. It is slow to import, and only survival outcomes need it."""
 
 import numpy as np
 
