@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 
 import pandas as pd
@@ -41,8 +42,11 @@ class Sources:
         if source.dataset:
             from reportgen.intake.readers.arff import shipped_path
 
-            table = self._read("data", shipped_path(source.dataset), study.columns, Reading())
-            self.inputs[-1] = self.inputs[-1].model_copy(update={"name": source.dataset})
+            path = shipped_path(source.dataset)
+            table = self._read("data", path, study.columns, Reading())
+            # The Windows wheel has other line endings, and a run must refit on any system.
+            digest = sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+            self.inputs[-1] = self.inputs[-1].model_copy(update={"name": source.dataset, "sha256": digest})
             return [replace(table, name=source.dataset)]
         raise StudyError(
             "The study names no data. Add a line such as `data: trial.csv`, or pass the data in."

@@ -4,6 +4,7 @@ import csv
 import hashlib
 import json
 import zlib
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -12,7 +13,8 @@ import pyreadstat
 import pytest
 
 from reportgen.errors import DataError
-from reportgen.intake import load_cohort
+from reportgen.intake import load_cohort, load_study
+from reportgen.intake.readers import arff
 
 
 def text(frame, **options):
@@ -242,3 +244,13 @@ def test_row_names_without_a_heading_do_not_shift_the_columns(trial):
 
 def test_row_names_without_a_heading_are_named_as_the_cause(trial):
     assert "row.names = FALSE" in trial.refusal(trial.frame.to_csv(index_label=False))
+
+
+def test_a_shipped_data_set_has_one_hash_whatever_its_wheels_line_endings(tmp_path, monkeypatch):
+    study = load_study(Path(__file__).parents[2] / "examples" / "gbsg2" / "study.yaml")
+    lines, inputs = arff.shipped_path("gbsg2").read_bytes().splitlines(), []
+    monkeypatch.setattr(arff, "shipped_path", lambda _: tmp_path / "GBSG2.arff")
+    for ending in (b"\n", b"\r\n"):
+        (tmp_path / "GBSG2.arff").write_bytes(ending.join(lines))
+        inputs.append(load_cohort(study).checks.inputs)
+    assert inputs[0] == inputs[1]
