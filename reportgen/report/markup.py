@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 _TEXT = re.compile(r"<text ([^>]*)>([^<]*)</text>")
 _NUMBER = r"(-?[\d.]+(?:e-?\d+)?)"
-_ASCENT = 8.1  # points from the top of a label's line to its baseline, as print.css sets it
+_ASCENT = 8.1  # points from the top of a label's line to its baseline, as pdf.py sets it
 
 
 def markdown(source: str) -> Markup:

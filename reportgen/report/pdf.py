@@ -14,6 +14,21 @@ _OPTIONS = {"pdf_variant": "pdf/a-2u", "full_fonts": True, "pdf_tags": True}
 _COMPRESSION = 1  # WeasyPrint's level 9 takes several times as long, to save a tenth
 _LAST_PAGE = {"end-of-summary": 1, "end-of-brief": 4}
 _PIXELS_PER_POINT = 96 / 72
+# What `_complete` relies on, so it is not in print.css, which a sponsor may replace. A figure's text lies over its
+# picture, and each line has a box as wide as the page, which is moved by its anchor.
+_COMPLETED = """
+.picture { position: relative; }
+.picture img { display: block; position: relative; width: 486pt; z-index: -1; }
+.picture div { height: 0; line-height: 10pt; white-space: pre; width: 486pt; }
+.picture .middle { margin-left: -243pt; text-align: center; }
+.picture .end { margin-left: -486pt; text-align: right; }
+.picture .muted { color: #566070; }
+.picture .bold { font-weight: bold; }
+.picture .upright { position: absolute; transform: rotate(-90deg); transform-origin: 0 8.1pt; }
+.picture .middle.upright { transform-origin: 50% 8.1pt; }
+.paged .page { float: right; }
+.paged::after { content: none !important; }
+"""
 _INSTALL = {
     "darwin": "brew install pango   (and, if it is still not found, "
     "export DYLD_FALLBACK_LIBRARY_PATH=/opt/homebrew/lib)",
@@ -40,7 +55,7 @@ def require_pango() -> None:
 def lay_out(html: str) -> Any:
     """WeasyPrint's pages. Nothing is fetched but `data:` URLs and the report's own typeface."""
     require_pango()
-    from weasyprint import HTML
+    from weasyprint import CSS, HTML
     from weasyprint.urls import URLFetcher, URLFetcherResponse
 
     from reportgen.report.typeface import font_files
@@ -54,7 +69,7 @@ def lay_out(html: str) -> Any:
             return super().fetch(url, headers)
 
     fetcher = EmbeddedOnly(allowed_protocols={"data"})
-    document = HTML(string=html, url_fetcher=fetcher).render(**_OPTIONS)
+    document = HTML(string=html, url_fetcher=fetcher).render(stylesheets=[CSS(string=_COMPLETED)], **_OPTIONS)
     numbers = {name: n for n, page in reversed(list(enumerate(document.pages, 1))) for name in page.anchors}
     for page in document.pages:
         _complete(page._page_box, numbers)

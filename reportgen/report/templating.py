@@ -131,8 +131,18 @@ class Templates:
     def _check_block_names(self, name: str) -> None:
         """Jinja ignores a block that the parent lacks, so a misspelt name would silently change nothing."""
         tree = self._environment.parse(self._source(name))
-        if tree.find(nodes.Extends) is None:
+        if (parent := tree.find(nodes.Extends)) is None:
             return
+        calls = {getattr(call.node, "name", None) for call in tree.find_all(nodes.Call)}
+        if (
+            getattr(parent.template, "value", "").endswith("page.html.j2")
+            and name == "report.html.j2"
+            and "section" not in calls
+        ):
+            raise StudyError(
+                f"report.templates: {name} extends page.html.j2 but declares no section, so the report would be empty. "
+                'Open it with {% extends "reportgen/report.html.j2" %}, and keep only the blocks that you changed.'
+            )
         known = self.block_names() if name == "report.html.j2" else self._blocks_of(f"reportgen/{name}")
         known |= self._blocks_of("page.html.j2")
         for node in tree.body:

@@ -144,8 +144,10 @@ def test_missing_pango_is_explained_before_fitting(results_of, tmp_path, monkeyp
     )
 
 
-def test_a_figures_labels_lie_where_matplotlib_put_them(results_of):
-    document, html = composed(changed(results_of("survival"), study__report__edition="brief"), "print")
+def test_a_figures_labels_lie_where_matplotlib_put_them_whatever_the_stylesheet(results_of, tmp_path):
+    (tmp_path / "print.css").write_text("body { font: 9pt 'DejaVu Sans' } p, h1 { display: none }")
+    brief = changed(results_of("survival"), study__report__edition="brief")
+    document, html = composed(brief, "print", tmp_path)
     page = lay_out(html).pages[0]._page_box
     picture = next(box for box in page.descendants() if box.element_tag == "img")
     label = next(one for one in texts_of(document.figures[0].drawings[0]) if one.anchor == "middle")

@@ -1,9 +1,11 @@
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reportgen.contracts.cautions import Caution
 from reportgen.contracts.forms import repeated
 from reportgen.errors import StudyError
 from reportgen.report.columns import slices
@@ -12,7 +14,7 @@ from reportgen.report.markup import markdown
 from reportgen.report.templating import Templates
 from reportgen.report.typeface import text_width, wrap
 from reportgen.resources import shipped_folder
-from tests.report.helpers import composed
+from tests.report.helpers import changed, composed
 
 EXTENDS = '{% extends "reportgen/report.html.j2" %}\n'
 
@@ -57,6 +59,13 @@ def test_the_example_that_release_1_documented_still_works(html_with, tmp_path):
     assert [html.index(mark) for mark in marks] == sorted(html.index(mark) for mark in marks)
 
 
+def test_the_example_in_the_manual_works(html_with, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "report.md").read_text(encoding="utf-8")
+    (tmp_path / "report.html.j2").write_text(re.search("(?s)```jinja\n(.*?)```", manual)[1])
+    html = html_with(tmp_path)
+    assert all(words in html for words in ("AC-101", "Acme enrolled 600 patients.", "Participants"))
+
+
 def test_every_block_that_release_1_documented_is_still_shown(results_of, tmp_path):
     names = (
         "head masthead contents closing summary estimand patients overall heterogeneity rules value target "
@@ -81,6 +90,16 @@ def test_a_sponsor_can_change_one_sentence_and_one_title(html_with, tmp_path):
     expected = plain.replace(sentence, "Acme enrolled 600.").replace(" The patients<", " Participants<")
     assert sentence in plain
     assert html_with(tmp_path).split() == expected.split()
+
+
+def test_a_sponsor_can_reword_one_kind_of_caution(results_of, tmp_path):
+    (tmp_path / "report.html.j2").write_text(
+        EXTENDS + '{% block caution %}{% if code == "few-events" %}<li>Ours.</li>'
+        "{% else %}{{ super() }}{% endif %}{% endblock %}"
+    )
+    cautions = [Caution(code="few-events", message="Few."), Caution(code="rare-level", message="Rare.")]
+    summary = composed(changed(results_of("groups"), cautions=cautions), "none", tmp_path)[0].sections[0]
+    assert re.findall("<li>(.*?)</li>", summary.html) == ["Ours.", "Rare."]
 
 
 def test_a_sponsor_can_write_a_section_with_a_table_of_their_own(results_of, tmp_path):
@@ -130,6 +149,7 @@ def test_a_stylesheet_comes_after_the_built_in_one(html_with, tmp_path, folder):
             "no template named 'logo.svg'",
         ),
         ('{% extends "report.html.j2" %}', "extends itself"),
+        ('{% extends "page.html.j2" %}', "declares no section"),
     ],
 )
 def test_a_faulty_template_is_named_with_its_line(html_with, tmp_path, source, message):
