@@ -8,6 +8,7 @@ from reportgen.arrays import Bools, Floats
 from reportgen.numerics.compiled import compiled
 from reportgen.numerics.kaplan_meier import Steps
 from reportgen.numerics.newton import Maximum, Objective, maximise
+from reportgen.numerics.regression import weighted_products
 
 
 class RiskSets:
@@ -53,8 +54,7 @@ class RiskSets:
             def derivatives() -> tuple[Floats, Floats]:
                 expected = risk * self._exposure(1 / at_risk)
                 means = _risk_set_means(x, risk, at_risk, self._events, self._gone)
-                rooted = x * np.sqrt(expected)[:, None]
-                return event_total - expected @ x, rooted.T @ rooted - means.T @ means
+                return event_total - expected @ x, weighted_products(x, expected) - means.T @ means
 
             return float(event_total @ beta - np.log(at_risk).sum()), derivatives
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.numerics.compiled import compiled
+from reportgen.numerics.compiled import vectorised
 
 _INTERCEPT_SCALE = 2.0  # the intercept is a constant column this large, so it bears a quarter of the penalty
 _TOLERANCE = 1e-3
@@ -15,16 +15,17 @@ def hinge_path(x: Floats, reward: Floats, penalties: Floats, most_passes: int = 
 
     Each fit starts from the one before, so list the largest penalty first.
     """
-    signed = np.column_stack([np.full(len(x), _INTERCEPT_SCALE), x]) * np.sign(reward)[:, None]
     passes = int(np.clip(_MOST_VISITS // len(x), 5, most_passes))
     # Sorted rows would make the coordinates zigzag.
     order = np.random.default_rng(0).permutation(len(x))
-    path = _ascend(signed[order], np.abs(reward[order]) / len(x), penalties, passes)
+    signed = np.column_stack([np.full(len(x), _INTERCEPT_SCALE), x[order]])
+    signed *= np.sign(reward[order])[:, None]
+    path = _ascend(signed, np.abs(reward[order]) / len(x), penalties, passes)
     path[:, 0] *= _INTERCEPT_SCALE
     return path
 
 
-@compiled
+@vectorised
 def _ascend(signed, weight, penalties, most_passes) -> Floats:  # type: ignore[no-untyped-def]
     n, p = signed.shape
     dual, beta, length = np.zeros(n), np.zeros(p), np.zeros(n)
@@ -46,9 +47,9 @@ def _ascend(signed, weight, penalties, most_passes) -> Floats:  # type: ignore[n
                         shortfall -= signed[row, column] * beta[column]
                     moved = min(max(dual[row] + shortfall / length[row], 0.0), weight[row] / penalties[step])
                     if moved != dual[row]:
-                        worst = max(worst, abs(shortfall))
+                        worst, change = max(worst, abs(shortfall)), moved - dual[row]
                         for column in range(p):
-                            beta[column] += (moved - dual[row]) * signed[row, column]
+                            beta[column] += change * signed[row, column]
                         dual[row] = moved
             if worst < _TOLERANCE:
                 break

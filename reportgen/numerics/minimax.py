@@ -8,6 +8,7 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.numerics.conic import solve
 from reportgen.numerics.newton import UnsolvedError
+from reportgen.numerics.regression import weighted_products
 
 _SINGULAR = 1e-10  # relative to the largest eigenvalue
 _SEPARATED_AT = 1e4  # a κ this large comes from the floor on the eigenvalues
@@ -37,8 +38,7 @@ def weighted_moments(z: Floats, weights: Floats) -> Moments:
     """The weights enter to the first power. The paper's section 2.4 squares them, which is a misprint."""
     share = weights / weights.sum()
     mean = share @ z
-    rooted = (z - mean) * np.sqrt(share)[:, None]
-    return Moments(mean, rooted.T @ rooted)
+    return Moments(mean, weighted_products(z - mean, share))
 
 
 @dataclass(frozen=True)

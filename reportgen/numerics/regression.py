@@ -10,15 +10,30 @@ from reportgen.numerics.newton import Objective, maximise
 
 _RIDGE_PENALTIES = np.array([1e6, 1e4, 3e3, 1e3, 300, 100, 30, 10, 3, 1])
 _FOLDS = 20
+_ROWS_AT_ONCE = 1024
 
 
 def with_intercept(x: Floats) -> Floats:
     return np.column_stack([np.ones(len(x)), x])
 
 
+def weighted_products(x: Floats, weights: Floats) -> Floats:
+    """x' diag(weights) x, from blocks of rows that stay in the processor's cache."""
+    total, root = np.zeros((x.shape[1], x.shape[1])), np.sqrt(weights)[:, None]
+    for start in range(0, len(x), _ROWS_AT_ONCE):
+        rooted = x[start : start + _ROWS_AT_ONCE] * root[start : start + _ROWS_AT_ONCE]
+        total += rooted.T @ rooted
+    return total
+
+
+def _softplus(x: Floats) -> Floats:
+    """log(1 + eˣ), several times as quick as `np.logaddexp`."""
+    return np.asarray(np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))))
+
+
 def expit(log_odds: Floats) -> Floats:
     # scipy has this too, but `check` imports this module, and must start quickly.
-    return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
+    return np.asarray(np.exp(-_softplus(-log_odds)))
 
 
 def normal_likelihood(x: Floats, y: Floats) -> Objective:
@@ -46,10 +61,9 @@ def logistic_likelihood(
 
         def derivatives() -> tuple[Floats, Floats]:
             chance = expit(log_odds)
-            rooted = x * np.sqrt(weights * chance * (1 - chance))[:, None]
-            return (weights * (y - chance)) @ x, rooted.T @ rooted
+            return (weights * (y - chance)) @ x, weighted_products(x, weights * chance * (1 - chance))
 
-        return float(np.sum(weights * (y * log_odds - np.logaddexp(0, log_odds)))), derivatives
+        return float(np.sum(weights * (y * log_odds - _softplus(log_odds)))), derivatives
 
     return objective
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.numerics.compiled import compiled
+from reportgen.numerics.compiled import vectorised
 
 _MOST_SWEEPS = 30
 _NEGLIGIBLE = 0.02
@@ -51,47 +51,49 @@ def shrink(information: Floats, moment: Floats, priors: Priors, start: Floats | 
     )
 
 
-@compiled
+@vectorised
 def _ascend(information, moment, chance, slab, means, inclusion) -> Floats:  # type: ignore[no-untyped-def]
     n_priors, p = means.shape
-    evidence, fitted, penalty = np.zeros(n_priors), np.zeros(p), np.zeros(p)
+    evidence, fitted, residual = np.zeros(n_priors), np.zeros(p), np.zeros(p)
+    variance, log_narrowing = np.zeros(p), np.zeros(p)
     for prior in range(n_priors):
         mean = means[prior]
         for j in range(p):
-            fitted[j] = penalty[j] = 0.0
-        for j in range(p):
+            variance[j] = 1 / (information[j, j] + 1 / slab[prior, j])
+            log_narrowing[j] = math.log(variance[j] / slab[prior, j])
+            total = 0.0
             for k in range(p):
-                fitted[k] += information[j, k] * mean[j]
+                total += information[j, k] * mean[k]
+            fitted[j] = total
         for _ in range(_MOST_SWEEPS):
             largest = 0.0
             for j in range(p):
                 own, odds = information[j, j], chance[prior, j]
-                residual = moment[j] - fitted[j] + own * mean[j]
-                updated = 0.0
-                if odds > 0:
-                    variance = 1 / (own + 1 / slab[prior, j])
-                    log_factor = (math.log(variance / slab[prior, j]) + residual * residual * variance) / 2
-                    total = odds + (1 - odds) * math.exp(-log_factor)
-                    inclusion[prior, j] = odds / total
-                    updated = odds / total * variance * residual
-                    # What the bound loses at this coordinate, beyond the likelihood at the mean.
-                    penalty[j] = (
-                        residual * updated - own * updated * updated / 2 - log_factor - math.log(total)
-                    )
-                change = updated - mean[j]
+                residual[j] = moment[j] - fitted[j] + own * mean[j]
+                included = odds
+                if 0 < odds < 1:
+                    log_factor = (log_narrowing[j] + residual[j] ** 2 * variance[j]) / 2
+                    included = odds / (odds + (1 - odds) * math.exp(-log_factor))
+                inclusion[prior, j] = included
+                change = included * variance[j] * residual[j] - mean[j]
                 if change != 0:
-                    mean[j] = updated
+                    mean[j] += change
                     largest = max(largest, change * change * own)
                     for k in range(p):
                         fitted[k] += information[j, k] * change
             if largest < _TOLERANCE**2:
                 break
         for j in range(p):
-            evidence[prior] += mean[j] * (moment[j] - fitted[j] / 2) - penalty[j]
+            evidence[prior] += mean[j] * (moment[j] - fitted[j] / 2)
+            if chance[prior, j] > 0:
+                # What the bound loses at this coordinate, beyond the likelihood at the mean.
+                log_factor = (log_narrowing[j] + residual[j] ** 2 * variance[j]) / 2
+                alone = log_factor + math.log(chance[prior, j] / inclusion[prior, j])
+                evidence[prior] -= mean[j] * (residual[j] - information[j, j] * mean[j] / 2) - alone
     return evidence
 
 
-@compiled
+@vectorised
 def _dependence(information, kept) -> Floats:  # type: ignore[no-untyped-def]
     """What the bound misses by treating correlated coefficients as independent: exact for a normal prior.
 

@@ -25,7 +25,7 @@ def test_regret_is_that_of_the_rule_a_real_run_would_save(run):
         trial = Trial(SCENARIOS["binary-clinical"], 200, replicate, 1)
         rules = {"primary": "mild-v", "compare": [], "trees": 20}
         study = trial.scenario.study(rules=rules, validation={"seed": trial.analysis_seed()})
-        saved = pipeline.for_savings(trial.cohort(), study, Execution(1))["mild-v"]
+        saved = pipeline.fit_rules(trial.cohort(), study, Execution(1))["mild-v"]
         patients = trial.target_population(500)
         regrets.append(patients.regret(saved.choose(saved.features(patients.covariates))))
     assert results.rules[0].regret.value == pytest.approx(np.mean(regrets))

@@ -14,6 +14,9 @@ Surface = Callable[[Floats], Floats]  # covariates (n, p) to one number a patien
 ByArm = Callable[[Floats], Floats]  # covariates (n, p) to one number a patient and arm, (n, arms)
 Censoring = Callable[[Floats, Generator], Floats]  # covariates to the times at which follow-up would end
 
+_SERIES_UP_TO = 4.0
+_SERIES_TERMS = 32  # the first left out is under 1e-16
+
 
 class Law(Protocol):
     def means(self, x: Floats, horizon: float) -> Floats:
@@ -41,8 +44,16 @@ def own(values: Floats, arm: Ints) -> Floats:
 
 def _weibull_mean(log_rate: Floats, shape: float, horizon: float) -> Floats:
     """The integral of exp(−rate · t^shape) from zero to the horizon."""
-    reached = gammainc(1 / shape, np.exp(log_rate) * horizon**shape)
-    return np.asarray(np.exp(-log_rate / shape) * gamma(1 + 1 / shape) * reached)
+    hazard, order = np.exp(log_rate) * horizon**shape, 1 / shape
+    # Most patients' cumulative hazards are small, and there Kummer's series is far quicker than `gammainc`.
+    coefficients = np.cumprod(1 / (order + np.arange(1, _SERIES_TERMS)))
+    small, series = np.minimum(hazard, _SERIES_UP_TO), np.zeros_like(hazard)
+    for coefficient in coefficients[::-1]:
+        series += coefficient
+        series *= small
+    means, large = horizon * np.exp(-small) * (1 + series), hazard > _SERIES_UP_TO
+    means[large] = np.exp(-log_rate[large] * order) * gamma(1 + order) * gammainc(order, hazard[large])
+    return np.asarray(means)
 
 
 @dataclass(frozen=True)
