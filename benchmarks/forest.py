@@ -1,9 +1,10 @@
 """reportgen's survival forest beside grf's and scikit-survival's, on one core each, in one run.
 
-    python benchmarks/forest.py [--rscript PATH] [--sizes 750 2000 20000]
+    python benchmarks/forest.py [--rscript PATH] [--sizes 750 2000 5000 20000]
 
 Each grows 500 trees on the MiLD paper's scenario 2 (10 covariates and the arm, 4 tried at a split, leaves of 15,
 50 time points where the library allows it) and predicts both arms' restricted means for every patient.
+Beside them is a whole `mild-v` fit from a data frame: the checks, the design, both arms' forests and the rule.
 """
 
 import argparse
@@ -13,9 +14,11 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from sksurv.ensemble import RandomSurvivalForest
 from sksurv.util import Surv
 
+import reportgen
 from reportgen.execution import Execution
 from reportgen.numerics.forest import ForestSettings, survival_forest, to_bins
 from reportgen.outcomes import outcome_for
@@ -55,6 +58,14 @@ def scikit_survival(x, cohort, rows):
     return forest.unique_times_[0] + forest.predict_survival_function(rows, return_array=True) @ widths
 
 
+def whole_fit(cohort):
+    table = pd.DataFrame(cohort.covariates.values, columns=cohort.covariates.names)
+    table["simulated arm"] = np.array(cohort.arm_labels)[cohort.arm]
+    table["simulated time"], table["simulated event"] = cohort.response, cohort.event.astype(int)
+    study = SCENARIO.study(rules={"primary": "mild-v", "compare": [], "trees": 500})
+    return timed(lambda: reportgen.fit(study, table, jobs=1))[0]
+
+
 def timed(forest, *arguments):
     start = time.perf_counter()
     means = forest(*arguments)
@@ -83,9 +94,11 @@ def compare(n, seed, options):
     found = {"reportgen": timed(ours, x, cohort, rows), "grf": grf(options.rscript, x, cohort, rows)}
     if n <= options.largest_exact:
         found["scikit-survival"] = timed(scikit_survival, x, cohort, rows)
-    return {
-        name: (seconds, np.sqrt(np.mean((means - truth) ** 2))) for name, (seconds, means) in found.items()
+    errors = {
+        name: (seconds, f"{np.sqrt(np.mean((means - truth) ** 2)):.3f}")
+        for name, (seconds, means) in found.items()
     }
+    return errors | {"a whole mild-v fit": (whole_fit(cohort), "")}
 
 
 def main():
@@ -93,21 +106,24 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--rscript", default="Rscript")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[750, 2000, 20_000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[750, 2000, 5000, 20_000])
     parser.add_argument("--seed", type=int, default=2027)
     parser.add_argument(
         "--largest-exact", type=int, default=2000, help="scikit-survival's memory grows as n²"
     )
     options = parser.parse_args()
     with Execution(jobs=1).limits():
-        warm = SCENARIO.draw(100, np.random.default_rng(0))
-        ours(warm.covariates.values, warm, warm.covariates.values)  # loads the compiled code
-        print("| Patients | Forest | Seconds | Times reportgen's | Error |\n| --- | --- | --- | --- | --- |")
+        warm = SCENARIO.draw(750, np.random.default_rng(0))  # loads the libraries and the compiled code
+        ours(warm.covariates.values, warm, warm.covariates.values)
+        whole_fit(warm)
+        print("| Patients | Work | Seconds | grf over this | Error |\n| --- | --- | --- | --- | --- |")
         for n in options.sizes:
             found = compare(n, options.seed, options)
             for name, (seconds, error) in found.items():
-                ratio = seconds / found["reportgen"][0]
-                print(f"| {n:,} | {name} | {seconds:.3f} | {ratio:.1f} | {error:.3f} |", flush=True)
+                print(
+                    f"| {n:,} | {name} | {seconds:.3f} | {found['grf'][0] / seconds:.1f} | {error} |",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

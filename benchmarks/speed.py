@@ -1,14 +1,14 @@
 """Time and peak memory on every path, and the whole GBSG2 report beside grf.
 
-    python benchmarks/speed.py                          every part but the million
+    python benchmarks/speed.py                          every part but `simulate` and the million
     python benchmarks/speed.py --parts headline         or any of the parts that --help lists
     python benchmarks/speed.py --parts rules --sizes 500 --covariates 10
-    python benchmarks/speed.py --parts real --data-folder DIR
-    python benchmarks/speed.py --million
+    python benchmarks/speed.py --parts ist simulate million --against OTHER/bin/reportgen
 
 Each measurement is a new process, imports included. `outcomes` covers every size and width; the other parts
 vary one factor of a survival trial, at each size with the fewest covariates and at the smallest size with
-the most. Peak memory is that of the largest process. The data are simulated, but for `headline` and `real`.
+the most. Peak memory is that of the largest process. The data are simulated, but for `headline`, `ist` and `real`.
+With `--against`, the last four parts are also run by that other installation's command.
 """
 
 import argparse
@@ -21,9 +21,10 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict, dataclass, field
+from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, get_args
@@ -35,9 +36,26 @@ from reportgen.contracts.study_methods import CensoringModel
 
 HERE = Path(__file__).parent
 GBSG2 = HERE.parent / "examples" / "gbsg2" / "study.yaml"
-PARTS = ("headline", "outcomes", "rules", "censoring", "formats", "commands", "api", "real", "million")
+PARTS = (
+    "headline",
+    "outcomes",
+    "rules",
+    "censoring",
+    "formats",
+    "commands",
+    "api",
+    "real",
+    "ist",
+    "simulate",
+    "million",
+)
 FORMATS = ("csv", "parquet", "xlsx", "xpt", "dta", "sav")
+RULE = "latest/rules/mild-v.json"
 REPORTGEN = (sys.executable, "-m", "reportgen")
+# As for a user: each command finds its own code, and keeps its bytecode.
+ENVIRONMENT = {
+    key: value for key, value in os.environ.items() if key not in ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
+}
 
 API_CALL = """
 import sys, time, json
@@ -57,11 +75,10 @@ else:
 print(json.dumps({"stages": {"preparation": ready - started, "call": time.perf_counter() - ready}}))
 """
 
-THREE_ARMS = {"treatment": {"column": "tx", "arms": ["SK", "SK+tPA", "tPA"]}}
-REAL_STUDIES: dict[str, tuple[str, dict[str, Any]]] = {
-    "IST, survival, by country": ("ist-survival.yaml", {}),
-    "GUSTO, two arms, by region": ("gusto.yaml", {}),
-    "GUSTO, three arms, by region": ("gusto.yaml", THREE_ARMS),
+REAL_STUDIES = {
+    "IST, survival, by country": "ist-survival.yaml",
+    "GUSTO, two arms, by region": "gusto.yaml",
+    "GUSTO, three arms, by region": "gusto-three-arms.yaml",
 }
 
 
@@ -71,13 +88,14 @@ class Measurement:
     case: str
     size: str
     seconds: float
+    cpu_seconds: float
     megabytes: float
     stages: dict[str, float] = field(default_factory=dict)
     failure: str | None = None
 
     def __str__(self) -> str:
         stages = ", ".join(f"{name} {seconds:.2f}" for name, seconds in self.stages.items())
-        figures = f"{self.seconds:8.2f} s {self.megabytes:7.0f} MB"
+        figures = f"{self.seconds:8.2f} s {self.cpu_seconds:8.2f} CPU-s {self.megabytes:7.0f} MB"
         return f"{self.part:<10}{self.case:<34}{self.size:>16} {figures}  {self.failure or stages}"
 
 
@@ -141,7 +159,7 @@ class Bench:
         with out.open("wb") as stdout, err.open("wb") as stderr:
             started = time.perf_counter()
             words = [str(word) for word in command]
-            process = subprocess.Popen(words, stdout=stdout, stderr=stderr, env=os.environ | environment)
+            process = subprocess.Popen(words, stdout=stdout, stderr=stderr, env=ENVIRONMENT | environment)
             timer = threading.Timer(self.options.timeout, process.kill)
             timer.start()
             _, status, usage = os.wait4(process.pid, 0)
@@ -149,7 +167,7 @@ class Bench:
             timer.cancel()
             process.returncode = os.waitstatus_to_exitcode(status)
         megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        found = Measurement(self.part, case, size, seconds, megabytes)
+        found = Measurement(self.part, case, size, seconds, usage.ru_utime + usage.ru_stime, megabytes)
         if process.returncode:
             last_line = "".join(err.read_text().splitlines()[-1:])
             found.failure = f"FAILED with status {process.returncode}: {last_line}"
@@ -162,6 +180,21 @@ class Bench:
     def run(self, case: str, size: str, study: Path, *flags: object, **environment: str) -> Measurement:
         return self.measure(case, size, [*REPORTGEN, "run", study, "--json", *flags], **environment)
 
+    def compare(self, case: str, size: str, arguments: Callable[[str], Sequence[object]]) -> None:
+        """`arguments` is given "ours" or "other", so that each command can have its own output folder."""
+        ours = self.measure(case, size, [*REPORTGEN, *arguments("ours")])
+        if not self.options.against:
+            return
+        other = self.measure("  by the other command", size, [self.options.against, *arguments("other")])
+        if not (ours.failure or other.failure):
+            print(
+                f"  This one is {other.seconds / ours.seconds:.2f} times as fast, "
+                f"with {ours.megabytes / other.megabytes:.2f} times the memory."
+            )
+
+    def compare_runs(self, case: str, size: str, study: Path) -> None:
+        self.compare(case, size, lambda whose: ["run", study, "--json", "-o", study.with_suffix("") / whose])
+
     def shapes(self) -> Iterator[tuple[int, int, str]]:
         sizes, widths = sorted(self.options.sizes), sorted(self.options.covariates)
         every = self.part == "outcomes" or self.options.cross
@@ -171,9 +204,10 @@ class Bench:
 
     def warm_up(self) -> None:
         """Compile, so that only the first-run measurement pays for it."""
-        for outcome in get_args(OutcomeType):
+        commands = [REPORTGEN, *([[self.options.against]] if self.options.against else [])]
+        for command, outcome in product(commands, get_args(OutcomeType)):
             study = self.study(300, 5, outcome, validation={"repeats": 1}, report={"formats": ["html"]})
-            subprocess.run([*REPORTGEN, "run", "-q", str(study)], check=True, capture_output=True)
+            subprocess.run([*command, "run", "-q", study], check=True, capture_output=True, env=ENVIRONMENT)
 
     def headline(self) -> None:
         study, size = GBSG2, "GBSG2"
@@ -239,7 +273,7 @@ class Bench:
             commands = {
                 "init": [keys["data"], "--output", study.with_suffix(".draft.yaml")],
                 "check": [study],
-                "predict": [output / "latest/rules/mild-v.json", keys["data"]],
+                "predict": [output / RULE, keys["data"]],
                 "render": [output],
                 "verify": [output],
                 "verify --refit": [output],
@@ -254,29 +288,41 @@ class Bench:
     def api(self) -> None:
         for n, width, size in self.shapes():
             study = self.study(n, width)
-            rule = study.with_suffix("") / "latest/rules/mild-v.json"
+            rule = study.with_suffix("") / RULE
             for call in ("fit", "analyze", "run", "recommend"):
                 self.measure(call, size, [sys.executable, "-c", API_CALL, call, study, rule])
 
+    def public_trial(self, case: str, name: str) -> None:
+        keys = _read_study(HERE / "trials" / name)
+        self.compare_runs(
+            case, "", self.save(keys | {"data": str((HERE / "trials" / keys["data"]).resolve())})
+        )
+
     def real(self) -> None:
-        if self.options.data_folder is None:
-            print("real      skipped: name the folder that holds ist.csv and gusto.csv with --data-folder")
-            return
-        for case, (name, overrides) in REAL_STUDIES.items():
-            keys = _read_study(HERE / "trials" / name) | overrides
-            data = self.options.data_folder.absolute() / Path(keys["data"]).name
-            self.run(case, "", self.save(keys | {"data": str(data)}))
+        for case, name in REAL_STUDIES.items():
+            self.public_trial(case, name)
+
+    def ist(self) -> None:
+        self.public_trial("IST by country", "ist.yaml")
+
+    def simulate(self) -> None:
+        keys = yaml.safe_load((HERE / "plans" / "regret.yaml").read_text(encoding="utf-8"))
+        keys["replicates"] = self.options.replicates or keys["replicates"]
+
+        def arguments(whose: str) -> list[object]:
+            plan = self.folder / f"regret-{whose}.yaml"
+            plan.write_text(json.dumps(keys | {"output": plan.stem}))
+            return ["simulate", plan]
+
+        self.compare("the regret plan", f"{keys['replicates']} replicates", arguments)
 
     def million(self) -> None:
         n = self.options.million_size
         for patients in (n // 10, n):
             study, size = self.study(patients, 20), f"{patients:,} x 20"
-            self.run("run", size, study)
-        rule, table = (
-            study.with_suffix("") / "latest/rules/mild-v.json",
-            json.loads(study.read_text())["data"],
-        )
-        self.measure("predict", size, [*REPORTGEN, "predict", rule, table])
+            self.compare_runs("run", size, study)
+        output, table = study.with_suffix(""), json.loads(study.read_text())["data"]
+        self.compare("predict", size, lambda whose: ["predict", output / whose / RULE, table])
 
 
 def _read_study(path: Path) -> dict[str, Any]:
@@ -302,24 +348,24 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=[])
-    parser.add_argument("--million", action="store_true", help="a million patients; alone unless --parts")
+    parser.add_argument("--against", type=Path, metavar="COMMAND", help="another installed reportgen")
+    parser.add_argument("--replicates", type=int, help="fewer trials a scenario, for `simulate`")
     parser.add_argument("--million-size", type=int, default=1_000_000, metavar="N")
     parser.add_argument("--sizes", nargs="+", type=int, default=[500, 5_000, 50_000], metavar="N")
     parser.add_argument("--covariates", nargs="+", type=int, default=[10, 100], metavar="P")
     parser.add_argument("--cross", action="store_true", help="every size with every width, in every part")
-    parser.add_argument("--data-folder", type=Path, help="holds ist.csv and gusto.csv")
     parser.add_argument("--rscript", default=shutil.which("Rscript"), help="an Rscript that has grf")
     parser.add_argument("--rounds", type=int, default=3, help="headline runs, of which the median counts")
     parser.add_argument("--repeats", type=int, help="fewer cross-validation repeats, to try the script out")
     parser.add_argument("--timeout", type=float, default=1800, help="seconds allowed for one measurement")
     parser.add_argument("--save", type=Path, metavar="FILE", help="also write the measurements as JSON")
     options = parser.parse_args()
-    parts = dict.fromkeys(options.parts + ["million"] * options.million) or PARTS[:-1]
+    parts = options.parts or PARTS[:-2]
 
     print(f"{_cores()} cores; {options.repeats or 'default'} repeats; stages in seconds", flush=True)
     with tempfile.TemporaryDirectory(prefix="reportgen-speed-") as folder:
         bench = Bench(options, Path(folder))
-        if list(parts) != ["headline"]:
+        if parts != ["headline"]:
             bench.warm_up()
         for bench.part in parts:
             getattr(bench, bench.part)()

@@ -1,6 +1,6 @@
 """Parametrised cvxpy problems, compiled once for each shape and solved by Clarabel.
 
-cvxpy's own `solve` spends nine tenths of its time putting the parameters into the compiled form. That form is linear
+cvxpy's own `solve` spends most of its time putting the parameters into the compiled form. That form is linear
 in them, so one product does it here, as in cvxpylayers. It also leaves nothing for threads to share.
 """
 
@@ -12,6 +12,7 @@ from typing import Any
 
 import clarabel
 import numpy as np
+from scipy.sparse import csc_array
 
 from reportgen.arrays import Floats
 from reportgen.numerics.newton import UnsolvedError
@@ -28,6 +29,7 @@ class _Compiled:
 
     objective: Any  # sparse, to q and a constant
     constraints: Any  # sparse, to the columns of A and then b
+    no_squares: Any  # an empty matrix, for the quadratic term that Clarabel expects
     cones: list[Any]
     parameters: dict[str, slice]
     variables: dict[str, slice]
@@ -50,6 +52,7 @@ def _compiled(build: Callable[[Any], Any], key: Hashable) -> _Compiled:
     return _Compiled(
         form.q,
         form.A,
+        csc_array((form.x.size, form.x.size)),
         dims_to_solver_cones(data["dims"]),
         places(problem.parameters(), form.param_id_to_col),
         places(problem.variables(), form.var_id_to_col),
@@ -58,8 +61,6 @@ def _compiled(build: Callable[[Any], Any], key: Hashable) -> _Compiled:
 
 def solve(build: Callable[[Any], Any], key: Hashable, **parameters: Floats) -> dict[str, Floats]:
     """Solve the problem `build(key)` with its named parameters set, and return its variables, flat, by name."""
-    from scipy.sparse import csc_array
-
     with _compiling:
         form = _compiled(build, key)
     values = np.ones(form.objective.shape[1])
@@ -70,8 +71,10 @@ def solve(build: Callable[[Any], Any], key: Hashable, **parameters: Floats) -> d
     settings = clarabel.DefaultSettings()
     settings.verbose = False
     settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = _TOLERANCE
-    no_squares, a = csc_array((len(q), len(q))), csc_array(-columns[:-1].T)
-    solution = clarabel.DefaultSolver(no_squares, q, a, columns[-1], form.cones, settings).solve()
+    column, row = np.nonzero(columns[:-1])
+    starts = np.searchsorted(column, np.arange(len(q) + 1))
+    a = csc_array((-columns[column, row], row, starts), shape=(columns.shape[1], len(q)))
+    solution = clarabel.DefaultSolver(form.no_squares, q, a, columns[-1], form.cones, settings).solve()
     if solution.status not in _SOLVED:
         raise UnsolvedError(str(solution.status))
     x = np.array(solution.x)

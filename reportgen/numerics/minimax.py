@@ -25,6 +25,8 @@ class Moments:
 
     def distance(self, shift: Floats) -> float:
         """The Mahalanobis length of a shift."""
+        if not shift.any():
+            return 0.0
         spread, axes = np.linalg.eigh(self.covariance)
         return float(np.sqrt(np.sum((shift @ axes) ** 2 / np.maximum(spread, _SINGULAR))))
 

@@ -13,6 +13,7 @@ from reportgen.contracts.study_methods import CensoringModel
 from reportgen.numerics.cox import RiskSets
 from reportgen.numerics.forest import ForestSettings, survival_forest, to_bins
 from reportgen.numerics.kaplan_meier import uncensored_curve
+from reportgen.numerics.terms import Dictionary
 from reportgen.numerics.time_grid import TimeGrid
 
 _MOST_NOISE = 0.2
@@ -45,12 +46,18 @@ class FollowUp:
 class Censoring:
     """The censoring models of one set of patients. Each is fitted within the arms."""
 
-    z: Floats  # (n, p)
+    covariates: Floats  # (n, p) standardised
+    groups: Floats  # (n, large groups)
     arm: Ints
     time: Floats  # cut at the horizon
     observed: Bools
     grid: TimeGrid
     forest: ForestSettings
+
+    @cached_property
+    def z(self) -> Floats:
+        """A weight grows exponentially in the covariates, so one wild value would outweigh the trial."""
+        return np.hstack([Dictionary.of(self.covariates).straight, self.groups])
 
     def follow_up(self, model: CensoringModel, cross_fit: bool) -> FollowUp:
         """The kernel and the forest always leave a patient out of their own G. Cox does on request."""

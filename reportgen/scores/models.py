@@ -12,7 +12,6 @@ from reportgen.contracts.study_methods import CensoringModel
 from reportgen.encoding import Encoder
 from reportgen.estimability import LEAST_FOLLOWED
 from reportgen.numerics.forest import ForestSettings
-from reportgen.numerics.terms import Dictionary
 from reportgen.numerics.time_grid import TimeGrid
 from reportgen.outcomes import Outcome, Survival
 from reportgen.outcomes.protocol import Response
@@ -69,10 +68,15 @@ class OutcomeModels:
         cohort, response = self.cohort, self.response
         baseline = cohort.all_covariates
         z = Encoder.learn(baseline).transform(baseline.values) if self.set_aside else self.adjusters
-        if not response.observed.all():
-            # A weight grows exponentially in the covariates, so one wild value would outweigh the trial.
-            z = np.hstack([Dictionary.of(z).straight, large_groups(cohort)])
-        return Censoring(z, cohort.arm, response.followed_to, response.observed, self.grid, self.forest)
+        return Censoring(
+            z,
+            large_groups(cohort),
+            cohort.arm,
+            response.followed_to,
+            response.observed,
+            self.grid,
+            self.forest,
+        )
 
     def follow_up(self, cross_fit: bool) -> FollowUp | None:
         if self.censoring is None:
