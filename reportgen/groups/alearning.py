@@ -148,8 +148,8 @@ def _score_test(sample: Sample, instruments: Floats, regressors: Floats, baselin
     outcome, constant = _residuals(sample.outcome, baseline), regressors[:, 0]
     along = instruments[:, 0] / (instruments[:, 0] @ constant or 1.0)
     errors = outcome - constant * (along @ outcome)
-    scores = (instruments[:, 1:] - np.outer(along, constant @ instruments[:, 1:])) * errors[:, None]
-    scores = _by_cluster(scores, sample)
+    beyond = instruments[:, 1:] - np.outer(along, constant @ instruments[:, 1:])
+    scores = _by_cluster(beyond * errors[:, None], sample)
     total = scores.sum(axis=0)
     return float(chdtrc(len(total), max(total @ np.linalg.lstsq(scores.T @ scores, total)[0], 0.0)))
 

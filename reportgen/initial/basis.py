@@ -58,7 +58,7 @@ def _modifier_chances(x: Floats, outcome: Floats) -> Floats:
     p = x.shape[1]
     priors = Priors(np.full((1, p), _PROGNOSTIC_CHANCE), np.full((1, p), _PROGNOSTIC_SPREAD), np.ones(1))
     prognostic = shrink(x.T @ x, outcome @ x, priors).inclusion
-    chances = 1 / p + prognostic / max(prognostic.sum(), 1.0)
+    chances = 1 / p + prognostic / max(float(prognostic.sum()), 1.0)
     return np.asarray(chances / chances.sum())
 
 

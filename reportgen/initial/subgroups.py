@@ -60,7 +60,7 @@ def fit_subgroups(x: Floats, contrasts: Floats, residual: Floats, chances: Float
     in_use = np.array([np.bincount(own[:n], minlength=N_BINS) > 0 for own in bins])
     in_use[np.arange(n_columns), bins[:, :n].max(axis=1)] = False
     prior = chances[:, None] * in_use / np.maximum(in_use.sum(axis=1, keepdims=True), 1)
-    one = _jumps(*below(bins, N_BINS).cumsum(axis=-1), total)
+    one = _jumps(below(bins, N_BINS).cumsum(axis=-1), total)
     alone = prior * np.exp(one.log_evidence - one.log_evidence.max())
 
     likeliest = np.argsort(-np.log(alone.sum(axis=1) + 1e-300).round(6), kind="stable")[:_MOST_COLUMNS]
@@ -69,7 +69,7 @@ def fit_subgroups(x: Floats, contrasts: Floats, residual: Floats, chances: Float
     table = below(cells, N_BINS**2).reshape(2, len(total), len(cells), N_BINS, N_BINS).cumsum(-1).cumsum(-2)
     low, left, top = table, table[..., -1:], table[..., -1:, :]
     two = _jumps(
-        *np.stack([low, left - low, top - low, table[..., -1:, -1:] - left - top + low], axis=2), total
+        np.stack([low, left - low, top - low, table[..., -1:, -1:] - left - top + low], axis=2), total
     )
 
     peak = max(one.log_evidence.max(), two.log_evidence.max(initial=0))
@@ -105,8 +105,9 @@ def fit_subgroups(x: Floats, contrasts: Floats, residual: Floats, chances: Float
     return SubgroupFit(effects.T @ turn, float(np.log(evidence) + peak), relevance, float(freedom))
 
 
-def _jumps(score: Floats, precision: Floats, total: Floats) -> _Jumps:
-    """From the (arms - 1, ...) sums within each subgroup. The average effect is fitted too, and takes its share."""
+def _jumps(sums: Floats, total: Floats) -> _Jumps:
+    """From each subgroup's (2, arms - 1, ...) totals. The average effect is fitted too, and takes its share."""
+    score, precision = sums
     information = precision * (1 - (precision.T / total).T)
     variance = 1 / (information + _JUMP_SPREAD**-2)
     mean = score * variance

@@ -113,8 +113,8 @@ def _is_nearly_proportional(x: Floats, y: Floats) -> bool:
 def _is_monotone(x: Floats, y: Floats, log_orders_tried: float = 0.0) -> bool:
     """No two patients are ordered one way by x and the other by y, as after rescaling or rounding."""
     for signed in (x, -x):
-        order = np.lexsort((signed, y))
-        if (np.diff(signed[order]) >= 0).all():
+        # The first few patients nearly always settle it.
+        if all((np.diff(signed[np.lexsort((signed[:n], y[:n]))]) >= 0).all() for n in (200, len(x))):
             # Under shuffling, the chance of this very table of counts is a ratio of arrangements.
             _, x_counts = np.unique(x, return_counts=True)
             _, y_counts = np.unique(y, return_counts=True)

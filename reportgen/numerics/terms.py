@@ -29,8 +29,9 @@ type Term = tuple[Factor, ...]
 
 def normal_scores(values: Floats, reference: Floats) -> Floats:
     """Where each value stands among the reference, as a standard normal quantile."""
-    ordered = np.sort(reference)
-    ranks = np.searchsorted(ordered, values, side="left") + np.searchsorted(ordered, values, side="right")
+    ordered, ranks = np.sort(reference), np.empty(len(values), int)
+    order = np.argsort(values)  # Values in order are found several times as quickly.
+    ranks[order] = sum(np.searchsorted(ordered, values[order], side) for side in ("left", "right"))
     return np.asarray(ndtri(np.clip(ranks, 1, 2 * len(ordered) - 1) / (2 * len(ordered))))
 
 
@@ -82,8 +83,11 @@ class Dictionary:
 
     def values(self, terms: list[Term]) -> Floats:
         """(n, terms)."""
-        columns = [np.prod([self.factor(*factor) for factor in term], axis=0) for term in terms]
-        return np.column_stack([np.zeros((len(self.straight), 0)), *columns])
+        values = np.ones((len(self.straight), len(terms)), order="F")
+        for column, term in zip(values.T, terms, strict=True):
+            for factor in term:
+                column *= self.factor(*factor)
+        return values
 
     def design(self, terms: list[Term]) -> Floats:
         """The columns, then the terms, all standardised. A product's far tail is pulled in like a column's."""
@@ -95,9 +99,12 @@ class Dictionary:
     def curves(self) -> tuple[list[Term], Floats]:
         """Every curve, less its own column's straight line."""
         terms: list[Term] = [((int(column), curve),) for column in self.numeric for curve in range(_N_CURVES)]
-        values, lines = self.values(terms), self.straight[:, np.repeat(self.numeric, _N_CURVES)]
-        values = values - values.mean(axis=0)
-        return terms, values - lines * (values * lines).mean(axis=0)
+        values = self.values(terms)
+        values -= values.mean(axis=0)
+        for position, column in enumerate(self.numeric):
+            own, line = values.T[position * _N_CURVES : (position + 1) * _N_CURVES], self.straight[:, column]
+            own -= np.outer(own @ line / len(line), line)
+        return terms, values
 
     @property
     def n_candidates(self) -> int:

@@ -1,8 +1,8 @@
 """G(t− | arm, covariates): the chance of still being followed just before t."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.special import chdtrc
@@ -21,6 +21,9 @@ _LARGE_GROUP = 30  # patients, but between 1% and 3% of them
 _COX_FOLDS = 10
 _COVARIATES_MATTER_AT = 0.01
 _FOREST_WINS_AT = 2.5  # standard errors of held-out log likelihood
+_HOPELESS_AT = -1.0  # the same; the scouts' noise costs them under 2
+_LEAST_SCOUTS = 100  # trees
+_PATIENTS_PER_SCOUT = 50
 _MOST_NEIGHBOURS = 4000
 _ROWS_AT_ONCE = 1000
 # d / (n + ½) is, very nearly, the Fleming-Harrington hazard for tied times. Unlike d / n it never makes
@@ -65,8 +68,11 @@ class Censoring:
             "km": self._kaplan_meier,
             "cox": self._cross_fitted_cox if cross_fit else lambda rows: self._cox(rows, rows),
             "kernel": self._kernel,
-            "forest": self._forest,
+            "forest": partial(self._forest, settings=self.forest),
         }[model]
+        return self._by_arm(fit_arm)
+
+    def _by_arm(self, fit_arm: Callable[[Ints], FollowUp]) -> FollowUp:
         whole = self._always_followed(len(self.arm))
         for rows in self._censored_arms:
             part = fit_arm(rows)
@@ -82,8 +88,18 @@ class Censoring:
         ratio = 2 * sum(self._risk_sets(rows).fit(self.z[rows], light).rise for rows in self._censored_arms)
         p_value = chdtrc(self.z.shape[1] * len(self._censored_arms), ratio)
         simple: CensoringModel = "cox" if p_value < _COVARIATES_MATTER_AT else "km"
-        lead = self._log_likelihood("forest") - self._log_likelihood(simple)
-        return "forest" if lead.sum() > _FOREST_WINS_AT * lead.std() * np.sqrt(len(lead)) else simple
+        to_beat = self._log_likelihood(self.follow_up(simple, cross_fit=True))
+        # A small forest is usually so far behind that the whole one need not be grown.
+        scout = replace(self.forest, n_trees=max(_LEAST_SCOUTS, len(self.arm) // _PATIENTS_PER_SCOUT))
+        if 3 * scout.n_trees <= self.forest.n_trees and self._forests_lead(scout, to_beat) < _HOPELESS_AT:
+            return simple
+        return "forest" if self._forests_lead(self.forest, to_beat) > _FOREST_WINS_AT else simple
+
+    def _forests_lead(self, forest: ForestSettings, to_beat: Floats) -> float:
+        """In standard errors of held-out log likelihood."""
+        follow_up = self._by_arm(partial(self._forest, settings=forest))
+        lead = self._log_likelihood(follow_up) - to_beat
+        return float(lead.sum() / (lead.std() * np.sqrt(len(lead)) or 1.0))
 
     @cached_property
     def _censored_arms(self) -> list[Ints]:
@@ -133,14 +149,14 @@ class Censoring:
             whole.at_own_time[held_out], whole.on_grid[held_out] = part.at_own_time, part.on_grid
         return whole
 
-    def _forest(self, rows: Ints) -> FollowUp:
+    def _forest(self, rows: Ints, settings: ForestSettings) -> FollowUp:
         grown = survival_forest(
             to_bins(self.z[rows], len(rows)),
             np.arange(len(rows)),
             self._cells_at_risk[rows],
             ~self.observed[rows],
             self.grid.event_time,
-            self.forest,
+            settings,
             _FLEMING_HARRINGTON,
         )
         return self._between_edges(rows, grown.survival)
@@ -181,9 +197,9 @@ class Censoring:
         start, end = (on_grid[np.arange(len(rows)), cell + step].astype(float) for step in (0, 1))
         return FollowUp(start + share * (end - start), on_grid)
 
-    def _log_likelihood(self, model: CensoringModel) -> Floats:
+    def _log_likelihood(self, follow_up: FollowUp) -> Floats:
         """Of each patient's censoring history, over five periods so that no model is judged on empty cells."""
-        on_grid, patients = self.follow_up(model, cross_fit=True).on_grid, np.arange(len(self.arm))
+        on_grid, patients = follow_up.on_grid, np.arange(len(self.arm))
         bounds = np.unique(np.linspace(0, self.grid.n_cells, 6).round().astype(int))
         period = np.minimum(np.searchsorted(bounds, self.grid.cell, side="right"), len(bounds) - 1)
         start, end = on_grid[patients, bounds[period - 1]], on_grid[patients, bounds[period]]

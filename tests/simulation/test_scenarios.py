@@ -149,3 +149,13 @@ def test_a_burden_changes_what_tailoring_can_gain():
     assert patients.attainable_gain(min_benefit=6) == 0
     assert patients.attainable_gain(max_share=0.5) == pytest.approx(9 / 4 - 3 / 2)
     assert SCENARIOS["continuous-constant"].population(1001, rng()).attainable_gain(max_share=0.3) == 0
+
+
+@pytest.mark.parametrize("shape", [0.3, 1, 1.2, 5])
+def test_a_weibull_mean_is_the_area_under_its_curve_at_any_hazard(shape):
+    rates = np.array([1e-12, 0.1, 1, 3.99, 4.01, 50]) / 2**shape
+    areas = [
+        quad(lambda t, rate=rate: np.exp(-rate * t**shape), 0, 2, epsabs=1e-12, epsrel=1e-12)[0]
+        for rate in rates
+    ]
+    assert Weibull(np.log, shape).means(rates, 2) == pytest.approx(areas, rel=1e-9)
