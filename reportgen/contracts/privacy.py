@@ -19,13 +19,6 @@ def two_values(values: Floats) -> list[float] | None:
     return distinct.tolist() if is_shown else None
 
 
-def inner_cuts(cuts: Floats, values: Floats) -> Floats:
-    """The cuts that have enough patients below them, and enough at or above. Any other might be a patient's extreme."""
-    ordered = np.sort(values[~np.isnan(values)])
-    n_below = np.searchsorted(ordered, cuts)
-    return cuts[np.minimum(n_below, len(ordered) - n_below) >= LEAST_SHOWN]
-
-
 def coarse_range(values: Floats) -> tuple[float, float] | None:
     """Round numbers that enclose the values. An end is a patient's own only if enough patients share it.
 

@@ -9,7 +9,7 @@ import pytest
 from pypdf import PdfReader
 
 import reportgen
-from reportgen.contracts.privacy import coarse_range, inner_cuts
+from reportgen.contracts.privacy import coarse_range
 
 PLANTED = "zqx"
 N = 240
@@ -26,10 +26,6 @@ def test_a_coarse_range_encloses_the_values_closely_and_is_no_single_patients(se
     assert values.min() - margin <= low <= values.min() and values.max() <= high <= values.max() + margin
     assert all(end == 0 or np.sum(values == end) not in range(1, 5) for end in (low, high))
     assert coarse_range(values[:4]) is None
-
-
-def test_a_cut_has_five_patients_on_each_side():
-    assert inner_cuts(np.arange(12.0), np.arange(12.0)).tolist() == [5, 6, 7]
 
 
 def planted_trial(rng):

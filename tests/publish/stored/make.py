@@ -40,6 +40,17 @@ STUDIES = {
         "target": {"means": {"age": 63}},
         "rules": {"primary": "mild-v", "compare": ["owl"], "max_share": 0.4},
     },
+    "stated": {
+        "treatment": TWO_ARMS,
+        "outcome": {"type": "continuous", "column": "score", "better": "higher"},
+        "secondary": {"response": {"type": "binary", "event": {"responded": 1}, "better": "higher", "weight": 1}},
+        "subgroups": {"Stage III": {"stage": "III"}},
+        "rules": {
+            "primary": "protocol",
+            "compare": ["tree", "mild-boolean", "points-card"],
+            "stated": {"protocol": {"treat_if": [{"age": {"at_least": 60}}, {"stage": "III"}]}},
+        },
+    },
 }  # fmt: skip
 
 
