@@ -177,7 +177,7 @@ def as_svg(figure: Figure) -> str:
     out = io.StringIO()
     with styled():
         metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        renderer = _Renderer(*figure.bbox.size, out, metadata=metadata)  # type: ignore[no-untyped-call,call-arg]
+        renderer = _Renderer(*figure.bbox.size, out, metadata=metadata)  # type: ignore[no-untyped-call]
         figure.draw(renderer)
         renderer.finalize()  # type: ignore[no-untyped-call]
     svg = out.getvalue()
