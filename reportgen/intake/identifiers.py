@@ -89,10 +89,18 @@ def require_no_repeats(
             shared = "this value and the same baseline data" if name else "their arm and every covariate"
             faults.add(_several_rows(table, key_column, shared, pairs))
             return
+    _require_no_adjacent_repeats(table, arm, covariates, cluster, faults)
+
+
+def _require_no_adjacent_repeats(
+    table: Table, arm: Ints, covariates: dict[str, Floats], cluster: Ints | None, faults: Faults
+) -> None:
+    """A patient's rows usually stand together, which shows even where the covariates are few, or some vary."""
     for name, values in covariates.items():
-        pairs = _unsorted_neighbours(values)
+        if (pairs := _unsorted_neighbours(values)) is None:
+            continue
         others = [own for own in covariates.values() if own is not values]
-        if pairs and not _is_declared(pairs, cluster) and _are_one_patient(name, pairs, arm, others):
+        if not _is_declared(pairs, cluster) and _are_one_patient(name, pairs, arm, others):
             faults.add(_several_rows(table, None, "their arm and baseline data with the next row", pairs))
             return
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 from pathlib import Path
 
 import pandas as pd
@@ -15,6 +16,14 @@ from tests.publish.folders import copy_folder
 
 STORED = Path(__file__).parent / "stored"
 TRIALS = [path.parent.relative_to(STORED).as_posix() for path in sorted(STORED.glob("*/*/study.yaml"))]
+
+WITH_KERNEL_RULE = pytest.param(
+    "groups",
+    marks=pytest.mark.skipif(
+        os.name == "nt" and os.environ.get("OPENBLAS_CORETYPE") == "Haswell",
+        reason="forced on a Zen 4 or 5, that kernel of OpenBLAS 0.3.34 crashes on mild-kernel's large matrices",
+    ),
+)
 
 
 def copied(name, tmp_path):
@@ -56,7 +65,7 @@ def test_every_stored_rule_predicts_what_its_own_release_did(name, cli):
         pd.testing.assert_frame_equal(found, pd.DataFrame(columns), rtol=1e-9, obj=rule)
 
 
-@pytest.mark.parametrize("name", ["groups", "three-arms", "cap"])
+@pytest.mark.parametrize("name", [WITH_KERNEL_RULE, "three-arms", "cap"])
 def test_a_refit_of_format_1_names_the_methods_that_changed(name, cli, tmp_path):
     _, run = copied(f"release-1.0.0/{name}", tmp_path)
     without_documents(run)
@@ -92,7 +101,7 @@ def test_data_that_are_now_refused_do_not_make_an_earlier_run_damaged(cli, tmp_p
     assert cli("verify", run, "--refit").status == 3
 
 
-@pytest.mark.parametrize("name", ["groups", "cap"])
+@pytest.mark.parametrize("name", [WITH_KERNEL_RULE, "cap"])
 def test_a_new_run_joins_a_folder_of_format_1_and_does_not_compare_gains(name, cli, tmp_path):
     folder, run = copied(f"release-1.0.0/{name}", tmp_path)
     answers = [cli("run", folder / "study.yaml", "--jobs", 1, "--json").json for _ in range(2)]
