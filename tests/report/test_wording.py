@@ -149,6 +149,14 @@ def test_a_crude_ratio_never_contradicts_the_answer(results_of, difference, rati
     assert ("hazard ratio" in words_of(results)) == shown
 
 
+def test_page_one_counts_the_patients_that_the_table_does(results_of):
+    """The weighted arms leave out those for whom others stand in."""
+    results = results_of("groups")
+    results = changed(results, overall__adjusted_arms=[changed(arm, n=arm.n - 7) for arm in results.arms])
+    bars = composed(results)[0].figures[0].items
+    assert [bar.before for bar in bars] == [[f"{arm.events}/{arm.n}"] for arm in results.arms]
+
+
 def test_times_are_in_the_units_that_were_typed(results_of):
     results = results_of("survival")
     outcome = changed(results.study.outcome, horizon_as_typed="3 years")
