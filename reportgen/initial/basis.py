@@ -37,8 +37,8 @@ def basis_for(x: Floats, n: int, signal: Floats, outcome: Floats) -> Basis:
     `signal` (n, arms - 1) is each patient's evidence of benefit. It picks the few products worth offering.
     `outcome` (n,) has mean 0 and noise of about 1.
     """
+    x = np.array(x, order="F")  # All that follows goes column by column.
     numeric = [index for index in range(x.shape[1]) if len(np.unique(x[:n, index])) > 4]
-    x = x.copy()
     for index in numeric:
         x[:, index] = _less_skewed(x[:, index], n)
     curved = numeric if len(numeric) <= _MOST_CURVED else []
@@ -50,7 +50,8 @@ def basis_for(x: Floats, n: int, signal: Floats, outcome: Floats) -> Basis:
     single = [*range(x.shape[1]), *curved, *curved]
     columns = np.array([[*single, *first], [*single, *second]], int).T
     shape = Shape(x.shape[1], 2 * len(curved), len(first))
-    return Basis(np.hstack([x, bends, steps, products]), columns, shape, _modifier_chances(x[:n], outcome))
+    values = np.concatenate([x, bends, steps, products], 1, out=np.empty((len(x), len(columns))))
+    return Basis(values, columns, shape, _modifier_chances(x[:n], outcome))
 
 
 def _modifier_chances(x: Floats, outcome: Floats) -> Floats:
@@ -64,7 +65,7 @@ def _modifier_chances(x: Floats, outcome: Floats) -> Floats:
 
 def _less_skewed(values: Floats, n: int) -> Floats:
     """A skewed column's normal scores: a few extreme patients would otherwise decide its slope."""
-    if abs(np.mean(values[:n] ** 3)) < _SKEWED_AT:
+    if abs(np.square(values[:n]) @ values[:n] / n) < _SKEWED_AT:
         return values
     scores = normal_scores(values, values[:n])
     return np.asarray((scores - scores[:n].mean()) / scores[:n].std())
@@ -74,8 +75,9 @@ def _beyond(terms: Floats, earlier: list[Floats], n: int) -> Floats:
     """What each term adds to the same column of each earlier block, standardised."""
     terms = terms - terms[:n].mean(axis=0)
     for block in earlier:
-        terms -= block * (terms[:n] * block[:n]).mean(axis=0)
-    return np.asarray(terms / np.maximum(terms[:n].std(axis=0), 1e-6))
+        terms -= block * (np.vecdot(terms[:n], block[:n], axis=0) / n)
+    terms /= np.maximum(np.sqrt(np.vecdot(terms[:n], terms[:n], axis=0) / n), 1e-6)
+    return terms
 
 
 def _likeliest_pairs(x: Floats, signal: Floats) -> tuple[Ints, Ints]:

@@ -51,10 +51,9 @@ def fit_modifiers(
 ) -> ModifierFit:
     """Fit to the first n rows, whose `contrasts` (n, arms - 1) are the arms' indicators less their propensities."""
     n, n_contrasts = contrasts.shape
-    terms = np.column_stack([np.ones(len(basis.values)), basis.values])
-    main = terms if prognostic else terms[:, :1]
-    design = np.hstack([main[:n], *(terms[:n] * contrast[:, None] for contrast in contrasts.T)])
-    priors = _priors(basis, main.shape[1], n_contrasts)
+    n_main = 1 + prognostic * basis.values.shape[1]
+    design = _design(basis.values[:n], contrasts, n_main)
+    priors = _priors(basis, n_main, n_contrasts)
     objective = likelihood(design)
 
     # Each step replaces the likelihood by its quadratic approximation at the posterior mean so far.
@@ -74,13 +73,13 @@ def fit_modifiers(
         raise UnsolvedError("the model of the modifiers did not settle")
 
     def by_arm(values: Floats) -> Floats:
-        return values[main.shape[1] :].reshape(n_contrasts, -1)
+        return values[n_main:].reshape(n_contrasts, -1)
 
     interactions = by_arm(posterior.mean)
     relevance = np.zeros(basis.shape.n_columns)
     np.maximum.at(relevance, basis.columns, by_arm(posterior.inclusion)[:, 1:].max(axis=0)[:, None])
     return ModifierFit(
-        prognosis=main @ posterior.mean[: main.shape[1]],
+        prognosis=posterior.mean[0] + basis.values[:, : n_main - 1] @ posterior.mean[1:n_main],
         average=interactions[:, 0],
         average_variance=1 / np.maximum(by_arm(np.diag(information))[:, 0], _VAGUE_SPREAD**-2),
         effects=basis.values @ interactions[:, 1:].T,
@@ -89,6 +88,16 @@ def fit_modifiers(
         relevance=relevance,
         degrees_of_freedom=float(by_arm(posterior.kept)[:, 1:].sum()),
     )
+
+
+def _design(values: Floats, contrasts: Floats, n_main: int) -> Floats:
+    """The first `n_main` of 1 and the values, then each contrast times them all. It is large, so filled in place."""
+    design = np.empty((len(values), n_main + (1 + values.shape[1]) * contrasts.shape[1]))
+    design[:, 0], design[:, 1:n_main] = 1.0, values[:, : n_main - 1]
+    for block, contrast in zip(np.hsplit(design[:, n_main:], contrasts.shape[1]), contrasts.T, strict=True):
+        block[:, 0] = contrast
+        np.multiply(values, contrast[:, None], out=block[:, 1:])
+    return design
 
 
 def _priors(basis: Basis, n_main: int, n_contrasts: int) -> Priors:

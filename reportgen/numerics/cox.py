@@ -45,7 +45,7 @@ class RiskSets:
     def likelihood(self, x: Floats) -> Objective:
         """The log partial likelihood. There must be at least one event."""
         x = np.ascontiguousarray(x[self._order])
-        event_total = x[self._events].sum(axis=0)
+        event_total = np.bincount(self._events, minlength=len(x)).astype(float) @ x
 
         def objective(beta: Floats) -> tuple[float, Callable[[], tuple[Floats, Floats]]]:
             risk = np.exp(x @ beta)

@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.execution import spare_threads
-from reportgen.numerics.trees import N_BINS, UNIT, grow_trees
+from reportgen.numerics.trees import N_BINS, UNIT, count_below, grow_trees
 
 SAMPLE_SHARE = 0.632  # the distinct rows of a bootstrap sample
 LARGEST_SAMPLE = 20_000
@@ -33,10 +33,10 @@ def to_bins(x: Floats, n_reference: int) -> Ints:
     """(p, rows) quantile bins of the first `n_reference` rows. Only ranks matter, so units change nothing."""
     bins = np.zeros((max(x.shape[1], 1), len(x)), np.uint8)
     positions = np.arange(1, N_BINS) * n_reference // N_BINS
-    for column, values in enumerate(x.T):
+    for column, values in enumerate(map(np.ascontiguousarray, x.T)):
         ordered = np.sort(values[:n_reference])
         distinct = ordered[np.append(ordered[1:] > ordered[:-1], False)]
-        bins[column] = np.searchsorted(distinct if len(distinct) < N_BINS else ordered[positions], values)
+        bins[column] = count_below(distinct if len(distinct) < N_BINS else ordered[positions], values)
     return bins
 
 

@@ -6,7 +6,7 @@ Every total is an integer, so the result does not depend on how the trees are sh
 
 import numpy as np
 
-from reportgen.arrays import Ints
+from reportgen.arrays import Floats, Ints
 from reportgen.numerics.compiled import compiled
 
 N_BINS = 32
@@ -23,6 +23,16 @@ def _scramble(state: int) -> int:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return np.int64(bits >> np.uint64(33))  # type: ignore[return-value]
+
+
+@compiled
+def count_below(edges: Floats, values: Floats) -> Ints:
+    """`np.searchsorted`, but with so few edges it is quicker to compare them all."""
+    counts = np.zeros(len(values), np.uint8)
+    for edge in edges:
+        for row in range(len(values)):
+            counts[row] += edge < values[row]
+    return counts
 
 
 @compiled

@@ -12,10 +12,12 @@ from reportgen.contracts.base import Estimate
 from reportgen.contracts.cohort import Cohort, Covariates, Stated
 from reportgen.contracts.simulation import Plan, Variant
 from reportgen.contracts.study import Study, Target
+from reportgen.contracts.study_methods import Rules
 from reportgen.errors import NotEstimableError
 from reportgen.estimability import require_estimable
 from reportgen.learners import for_saving
 from reportgen.learning.first_stage import FirstStage
+from reportgen.learning.training import TrainingSet
 from reportgen.policies.features import Features
 from reportgen.policies.policy import Policy
 from reportgen.simulation.draws import Trial
@@ -61,6 +63,7 @@ class _Bench:
         self.plan, self.trial, self.saved = plan, trial, saved
         self.cohort = trial.cohort()
         self.prepared: dict[tuple[object, ...], PreparedTrial] = {}
+        self.training_sets: dict[tuple[str, str], TrainingSet] = {}
         self._features: Features | None = None
         self.first_stages: dict[tuple[object, ...], FirstStage] = {}
 
@@ -118,15 +121,18 @@ class _Bench:
     def _learned(self, variant: Variant, cohort: Cohort, study: Study) -> Policy:
         require_estimable(cohort, study)
         rules = with_defaults(study, len(cohort)).rules
+        if (key := (variant.target, rules.model_dump_json(exclude={"primary"}))) not in self.training_sets:
+            self.training_sets[key] = self._training_set(variant, cohort, study, rules)
+        return for_saving(variant.rule, self.training_sets[key]).policy
+
+    def _training_set(self, variant: Variant, cohort: Cohort, study: Study, rules: Rules) -> TrainingSet:
         if (inputs := (variant.target, rules.trees)) not in self.prepared:
             self.prepared[inputs] = prepare(cohort, study)[0]
         trial = self.prepared[inputs].with_section("rules", **dict(rules))
         target_population(trial)  # refuses a target that cannot be matched, as a real run does
         key = (variant.target == "rows", rules.initial, rules.trees)
-        training = replace(
-            trial.training, first_stage=self.first_stages.setdefault(key, trial.training.first_stage)
-        )
-        return for_saving(variant.rule, training).policy
+        first_stage = self.first_stages.setdefault(key, trial.training.first_stage)
+        return replace(trial.training, first_stage=first_stage)
 
     def verdict(self, variant: Variant) -> Record:
         own = self.trial.trial_population(self.plan.test_patients)

@@ -9,7 +9,9 @@ from reportgen.analyses.heterogeneity import ranking_methods
 from reportgen.analyses.population import target_population
 from reportgen.errors import NotEstimableError
 from reportgen.simulation.held_out import held_out_verdict
+from reportgen.simulation.scenarios import SCENARIOS
 from reportgen.splits import Split, fold_numbers, shifted_splits
+from reportgen.trial import prepare
 from reportgen.validation import fit_split, rule_methods
 from tests.statistics.helpers import population, prepared, trial
 
@@ -204,3 +206,13 @@ def test_a_restricted_mean_without_events_has_no_interval():
     survivors = cohort.take(cohort.response >= study.outcome.horizon)
     found = prepared(cohort, study).outcome.mean(survivors)
     assert (found.value, found.lower, found.upper) == (study.outcome.horizon, None, None)
+
+
+def test_auto_takes_the_forest_where_patients_at_both_extremes_drop_out():
+    scenario, rng = SCENARIOS["survival-weak"], np.random.default_rng(1)
+    cohort = scenario.draw(1000, rng)
+    leaves = rng.exponential(np.where(np.abs(cohort.covariates.values[:, 0]) > 1, 10, 200))
+    cohort = replace(
+        cohort, response=np.minimum(cohort.response, leaves), event=cohort.event & (cohort.response <= leaves)
+    )
+    assert prepare(cohort, scenario.study())[0].study.validation.censoring == "forest"

@@ -31,7 +31,7 @@ def numbered(count: int) -> tuple[CovariateSpec, ...]:
 def correlated_normals(n: int, count: int, correlation: float, rng: Generator) -> Floats:
     """Standard normal columns, every pair with the same correlation."""
     apart, shared = rng.standard_normal((n, count)), rng.standard_normal((n, 1))
-    return np.asarray(np.sqrt(1 - correlation) * apart + np.sqrt(correlation) * shared)
+    return np.sqrt(1 - correlation) * apart + np.sqrt(correlation) * shared if correlation else apart
 
 
 def levels_of(z: Floats, shares: Sequence[float]) -> Ints:
