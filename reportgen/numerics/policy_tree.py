@@ -15,6 +15,8 @@ def best_tree(bins: Ints, values: Floats, costs: Floats, least: int, most_splits
     """
     tree = np.full((3, 2), -1)
     best = values.sum(axis=0).max()
+    # The same two questions in either order tie, and rounding must not choose between them.
+    rounding = 1e-10 * np.abs(values).sum()
     n_columns, n_cuts = costs.shape
     for root in range(n_columns):
         gains, splits = np.zeros((n_cuts, 2)), np.full((n_cuts, 2, 2), -1)
@@ -35,7 +37,7 @@ def best_tree(bins: Ints, values: Floats, costs: Floats, least: int, most_splits
                 lesser = np.argmin(gains[cut])
                 gains[cut, lesser], splits[cut, lesser] = 0.0, -1
             value = unsplit[cut] + gains[cut].sum()
-            if value > best:
+            if value > best + rounding:
                 best, tree[0, 0], tree[0, 1], tree[1:] = value, root, cut, splits[cut]
     return tree
 
