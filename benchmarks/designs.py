@@ -34,7 +34,7 @@ SIZES = {
     "binary-curved-confounding": 3000,
     "continuous-curved-confounding": 1000,
     "binary-skewed-confounder": 2000,
-    "survival-skewed-confounder": 800,
+    "continuous-skewed-confounder": 800,
     "binary-undeclared-confounding": 2000,
     "continuous-undeclared-confounding": 800,
     "continuous-confounder-gaps": 2000,
