@@ -14,6 +14,7 @@ from reportgen.contracts.study import Study
 from reportgen.estimability import require_estimable
 from reportgen.execution import Execution
 from reportgen.intake.loaded import Loaded
+from reportgen.policies.policy import SavedRule
 from reportgen.publish.files import hash_bytes, hash_folder, json_bytes, writing
 from reportgen.publish.fingerprints import PRESENTATION, analysis_key, code_key, rendering_of
 from reportgen.publish.folder import OutputFolder, now, require_outside_runs
@@ -109,7 +110,7 @@ def _publish_locked(
         execution.progress("Writing the report", 0, 1)
         site, destination = folder.building_site(), folder.next_run()
         (site / RULES).mkdir()
-        for name, file in {RESULTS: content, **fitted.files}.items():
+        for name, file in {RESULTS: content, **_retitled(fitted, study)}.items():
             (site / name).write_bytes(file)
         if patient_level:
             from reportgen.report.spreadsheet import write_csv
@@ -146,6 +147,20 @@ def _presented(fitted: Fitted, study: Study, loaded: Loaded) -> Results:
     settings = portable(fitted.results.study.model_copy(update=shown))
     checks = loaded.checks if fitted.source else fitted.results.checks
     return fitted.results.model_copy(update={"study": settings, "checks": checks})
+
+
+def _retitled(fitted: Fitted, study: Study) -> dict[str, bytes]:
+    """The rules that this study learned record its title. A frozen rule keeps that of its own study."""
+    files = dict(fitted.files)
+    if fitted.results.study.title == study.title:
+        return files
+    for path in (path for path in fitted.files if path.startswith(f"{RULES}/")):
+        rule = SavedRule.model_validate_json(files[path])
+        if rule.origin and rule.name not in study.rules.stated:
+            provenance = rule.origin.provenance.model_copy(update={"title": study.title})
+            origin = rule.origin.model_copy(update={"provenance": provenance})
+            files[path] = json_bytes(rule.model_copy(update={"origin": origin}))
+    return files
 
 
 def _is_current(run: StoredRun, results: bytes, rendering: Rendering) -> bool:

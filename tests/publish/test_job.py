@@ -12,7 +12,7 @@ from reportgen import pipeline
 
 def test_a_run_holds_the_documented_files_and_their_hashes(project):
     answer = project.run()
-    assert (answer["format"], answer["action"], answer["directory"]) == (1, "fitted", str(project.latest))
+    assert (answer["format"], answer["action"], answer["directory"]) == (2, "fitted", str(project.latest))
     manifest = project.read("manifest.json")
     assert {"report.html", "results.json", "rules/mild-v.json", "rules/cox.json"} <= set(manifest["outputs"])
     for name, digest in manifest["outputs"].items():
@@ -22,7 +22,7 @@ def test_a_run_holds_the_documented_files_and_their_hashes(project):
     assert manifest["study_sha256"] == hashlib.sha256(project.study.read_bytes()).hexdigest()
     assert manifest["seed"] == manifest["settings"]["validation"]["seed"] == 1
     assert "numpy" in manifest["versions"] and "intake" in manifest["timings"]
-    assert {json.loads(path.read_bytes())["format"] for path in project.latest.rglob("*.json")} == {1}
+    assert {json.loads(path.read_bytes())["format"] for path in project.latest.rglob("*.json")} == {2}
     assert str(project.folder) not in json.dumps([manifest, project.read("results.json")])
 
 
