@@ -21,11 +21,11 @@ from reportgen.intake.covariates import Parsed, learn_covariate, publishable
 from reportgen.intake.factors import Factor
 from reportgen.intake.faults import Faults
 from reportgen.intake.groups import group_labels, read_clusters, read_groups
-from reportgen.intake.identifiers import require_no_repeats
+from reportgen.intake.identifiers import names_people, require_no_repeated_people, require_no_repeats
 from reportgen.intake.leaks import leak_in
 from reportgen.intake.loaded import Loaded
 from reportgen.intake.readers.meaning import encoding_cautions, encoding_hint, report_flaws
-from reportgen.intake.responses import read_responses
+from reportgen.intake.responses import read_responses, require_gaps_unlike_no_event
 from reportgen.intake.schema import Demands
 from reportgen.intake.secondary import read_secondary
 from reportgen.intake.selection import Selection, match_step, select
@@ -129,6 +129,7 @@ def _assemble(study: Study, sources: Sources, tables: list[Table]) -> Loaded:
     parsed = [learn_covariate(name, keys, table[name], faults) for name, keys in study.baseline.items()]
     validate([one.variable(study, flow.keep) for one in parsed], faults)
     _require_outcomes(study, table, responses.missing, selection.arms, faults)
+    require_gaps_unlike_no_event(study.outcome, table, responses, flow.arm, faults)
     _require_baseline_names(study, table, faults)
     _require_patients(study, parsed, flow, responses.missing, faults)
 
@@ -153,10 +154,13 @@ def _assemble(study: Study, sources: Sources, tables: list[Table]) -> Loaded:
             cohort, group=group, group_labels=group_labels([groups.levels[i] for i in present], group, named)
         )
     _require_usable(study, cohort, baseline, faults)
-    if not table.find(study.id or "USUBJID"):
-        values = {name: one.values for name, one in baseline.items()}
+    values = {name: one.values for name, one in baseline.items()}
+    if ids := table.find(study.id or "USUBJID"):
+        people = [column.take(keep) for column in table.columns if column is not ids and names_people(column)]
+        require_no_repeated_people(people, cohort.arm, values, cohort.cluster, faults)
+    else:
         require_no_repeats(table.take(keep), cohort.arm, values, cohort.cluster, faults)
-        faults.raise_any()
+    faults.raise_any()
     _require_settings_fit(study, cohort)
     stated = {name: stated_saved(name, rule, table.take(keep), cohort, study) for name, rule in saved.items()}
     if named_columns := list(dict.fromkeys(study.rules.condition_columns)):

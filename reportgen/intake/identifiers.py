@@ -1,4 +1,4 @@
-"""Columns that identify patients, and patients who have several rows though the study names no `id`."""
+"""Columns that identify patients, and patients who have several rows though no `id` repeats."""
 
 import math
 import re
@@ -16,6 +16,7 @@ _PERSON = r"patient|pat|pt|u?subj(ect)?|participant|person|record|case|study|hos
 _ID_NAME = re.compile(
     rf"(({_PERSON})[ .]?)(id|no|nr|num|number|code)|p?id(num)?|mrn|ssn|patient|subject|participant"
 )
+_PEOPLE = ("pat", "pt", "subj", "usubj", "participant", "person", "mrn")
 _VISIT_NAME = re.compile(r"a?visit ?(n|no|num|number|name)?|time ?point|redcap event name")
 _FEWEST_VALUES = 20
 _LOG_ODDS = math.log(1e6)
@@ -27,6 +28,11 @@ _FLAT_LOG_ODDS = 7.0  # even numbers usually reach it from 40 patients
 
 def is_named_as_id(name: str) -> bool:
     return bool(_ID_NAME.fullmatch(fold_name(name)))
+
+
+def names_people(column: Column) -> bool:
+    """Such as `patient_id`, but not `hospital_id`, which many patients may share."""
+    return is_named_as_id(column.name) and fold_name(column.name).startswith(_PEOPLE)
 
 
 def numbers_identify(name: str, values: Floats) -> bool:
@@ -73,23 +79,44 @@ def require_no_repeats(
     for key_column, key in [*keys, (None, np.asarray(profile))]:
         if not np.any(np.diff(np.sort(key)) == 0):
             continue
-        # Shuffled, since in a sorted file neighbours are alike.
-        shuffled = rng.permutation(len(key))
-        order = shuffled[np.argsort(key[shuffled])]
-        is_tied = key[order[1:]] == key[order[:-1]]
-        pairs = order[:-1][is_tied][:_SCREEN], order[1:][is_tied][:_SCREEN]
+        pairs, tied_share = _tied_pairs(key, rng)
         if _is_declared(pairs, cluster):
             continue
         name = key_column.name.strip() if key_column else None
-        if is_tied.mean() < _FEW_REPEATS and not is_named_as_id(name or ""):
+        if tied_share < _FEW_REPEATS and not is_named_as_id(name or ""):
             continue
         others = [values for other, values in covariates.items() if fold_name(other) != fold_name(name or "")]
         is_balanced = name is None and is_multiplied(np.unique(key + np.e * arm, return_counts=True)[1])
         if is_balanced or _are_one_patient(name, pairs, arm, others):
             shared = "this value and the same baseline data" if name else "their arm and every covariate"
-            faults.add(_several_rows(table, key_column, shared, pairs))
+            faults.add(_several_rows(key_column or table, shared, pairs))
             return
     _require_no_adjacent_repeats(table, arm, covariates, cluster, faults)
+
+
+def require_no_repeated_people(
+    people: Sequence[Column], arm: Ints, covariates: dict[str, Floats], cluster: Ints | None, faults: Faults
+) -> None:
+    """The study's `id` may only number the rows, while another column names the patients."""
+    for column in people:
+        if not _FEWEST_VALUES / 2 <= len(column.counts) < len(column):
+            continue
+        pairs, _ = _tied_pairs(column.index, np.random.default_rng(0))
+        # Subject numbers may start again at each site, so the baseline data must agree too.
+        if not _is_declared(pairs, cluster) and _are_one_patient(
+            column.name, pairs, arm, [*covariates.values()]
+        ):
+            faults.add(_several_rows(column, "this value and the same baseline data", pairs))
+            return
+
+
+def _tied_pairs(key: Floats | Ints, rng: np.random.Generator) -> tuple[tuple[Ints, Ints], float]:
+    """Pairs of rows with one key, and the share of rows that repeat another's."""
+    # Shuffled, since in a sorted file neighbours are alike.
+    shuffled = rng.permutation(len(key))
+    order = shuffled[np.argsort(key[shuffled])]
+    is_tied = key[order[1:]] == key[order[:-1]]
+    return (order[:-1][is_tied][:_SCREEN], order[1:][is_tied][:_SCREEN]), float(is_tied.mean())
 
 
 def _require_no_adjacent_repeats(
@@ -101,7 +128,7 @@ def _require_no_adjacent_repeats(
             continue
         others = [own for own in covariates.values() if own is not values]
         if not _is_declared(pairs, cluster) and _are_one_patient(name, pairs, arm, others):
-            faults.add(_several_rows(table, None, "their arm and baseline data with the next row", pairs))
+            faults.add(_several_rows(table, "their arm and baseline data with the next row", pairs))
             return
 
 
@@ -109,11 +136,14 @@ def _is_declared(pairs: tuple[Ints, Ints], cluster: Ints | None) -> bool:
     return cluster is not None and bool(np.mean(cluster[pairs[0]] == cluster[pairs[1]]) > 0.9)
 
 
-def _several_rows(table: Table, key: Column | None, shared: str, pairs: tuple[Ints, Ints]) -> str:
-    example = table.columns[0].rows[[pairs[0][0], pairs[1][0]]]
-    name = key.name.strip() if key else "COLUMN"
+def _several_rows(key: Column | Table, shared: str, pairs: tuple[Ints, Ints]) -> str:
+    if isinstance(key, Table):
+        place, name, rows = key.name, "COLUMN", key.columns[0].rows
+    else:
+        place, name, rows = key.place, key.name.strip(), key.rows
+    example = rows[[pairs[0][0], pairs[1][0]]]
     return (
-        f"{key.place if key else table.name}: far more rows than chance would give share {shared}, such as rows "
+        f"{place}: far more rows than chance would give share {shared}, such as rows "
         f"{min(example)} and {max(example)}, so patients seem to have several rows. Add `id: {name}`, and keep "
         "one row for each with `where`. If the rows are meant, as two eyes or one practice's patients are, add "
         f"`clusters: {name}`."

@@ -52,16 +52,20 @@ def _at_end(ordered: Floats, sign: int) -> list[float]:
         greatest.append(sign * value)
         rest = rest[: np.searchsorted(rest, value)]
         is_apart = _stands_apart(rest, value, len(ordered) - len(rest))
-        if _is_beyond_short_scale(rest, value) or (
+        if _is_beyond_short_scale(rest, greatest[0], value) or (
             greatest[0] not in (7, 8) and (is_apart or (greatest == [-1] and _is_count(-rest)))
         ):
             found = list(greatest)
     return found
 
 
-def _is_beyond_short_scale(rest: Floats, value: float) -> bool:
-    """Such as 8 beside a score of 0 to 3. A count thins out, but a scale has several patients on its last step."""
-    if len(rest) < _TAIL or not 0 <= rest[0] < rest[-1] <= min(value - 5, 4):
+def _is_beyond_short_scale(rest: Floats, greatest: float, value: float) -> bool:
+    """Such as 8 beside a score of 0 to 3, or 8 and 9 beside one of 1 to 5.
+
+    A count thins out, but a scale has several patients on its last step.
+    """
+    last_step = value - 3 if value < greatest == 9 else min(value - 5, 4)
+    if len(rest) < _TAIL or not 0 <= rest[0] < rest[-1] <= last_step:
         return False
     return bool(not (rest % 1).any() and np.count_nonzero(rest == rest[-1]) >= 5)
 

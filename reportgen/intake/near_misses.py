@@ -52,8 +52,8 @@ def is_near_miss(text: str, label: str) -> bool:
     is_swap = len(middles[0]) == 2 and middles[0] == middles[1][::-1]
     if not (is_swap or max(map(len, middles)) == 1) or _marks(text) != _marks(label):
         return False
-    if is_swap:
-        return True
+    if is_swap or (len(one) == len(other) and one.isascii() != other.isascii()):
+        return True  # the latter has an accent, or a like letter of another alphabet
     is_lettered = n_after == 0 and set("".join(middles)) <= set("abcd")  # as COHORTA is
     if len(one) == len(other) >= _LONG_WORD and one.isalpha() and " " not in text.strip() and not is_lettered:
         return True

@@ -106,7 +106,8 @@ def says_the_opposite(key: str, column: str, values: list[str]) -> bool:
         if pattern.fullmatch(fold_name(column)) and chosen & ({0, "no"} if named == key else {1, "yes"}):
             return True
     opposites = {"alive", "living", "survived", "censored"} if key == "event" else {"dead", "event"}
-    return bool(chosen) and chosen <= opposites
+    # A code may stand before its word, as in "0:LIVING".
+    return bool(values) and {sense(re.sub(r"^\d+\W+(?=[^\W\d])", "", value)) for value in values} <= opposites
 
 
 def counts_deaths_as_good(column: str, values: list[str], better: str) -> bool:

@@ -13,6 +13,7 @@ from reportgen.contracts.filters import columns_of, labels_of
 from reportgen.contracts.limits import LEAST_SHOWN
 from reportgen.contracts.study_outcomes import Outcome, SurvivalOutcome
 from reportgen.intake.events import Events, read_events
+from reportgen.intake.factors import missing_spellings
 from reportgen.intake.faults import Faults
 from reportgen.intake.labels import fold_name
 from reportgen.intake.numbers import read_numbers
@@ -24,6 +25,7 @@ from reportgen.intake.units import require_adam_unit, require_unit
 from reportgen.intake.validate import Variable, validate
 
 _FEW_GAPS = 0.05
+_MANY_GAPS = 0.2  # a vaccine's arm may truly have nothing but events, and a few gaps
 _UNEVEN_GAPS = 0.15  # a difference in the share of missing times that biases survival by about as much
 _CHANGES = {"chg": "Change from baseline in", "pchg": "Percent change from baseline in"}
 
@@ -99,6 +101,34 @@ def read_responses(outcome: Outcome, table: Table, faults: Faults, at: str = "ou
                 )
                 responses.cautions.append(Caution(code="inverted-outcome", message=message))
     return responses
+
+
+def require_gaps_unlike_no_event(
+    outcome: Outcome, table: Table, responses: Responses, arm: Ints, faults: Faults
+) -> None:
+    """In an arm with many gaps and hardly anyone free of the event, the gaps are probably those patients."""
+    key = "censored" if outcome.type == "survival" else "no_event"
+    if (
+        outcome.type == "continuous"
+        or key in outcome.coding
+        or faults.problems
+        or not responses.missing.any()
+    ):
+        return
+    assert responses.event is not None
+    is_free = ~responses.missing & ~responses.event
+    if responses.competing is not None:
+        is_free &= ~responses.competing
+    column = table[columns_of(outcome.coding["event"])[0]]
+    gaps = responses.missing & missing_spellings(column, na_is_missing=True)[column.index]
+    n, n_gaps, n_free = (np.bincount(arm, weights=among) for among in (None, gaps, is_free))
+    is_suspect = (n_gaps > np.maximum(_MANY_GAPS * n, LEAST_SHOWN)) & (n_gaps > 10 * n_free)
+    faults.cells(
+        column,
+        gaps & is_suspect[arm],
+        "in an arm with many gaps, nearly every patient with a value had the event, so a gap may mean none",
+        f'Under `outcome`, list as `{key}` the values that mean no event, with "" among them if a blank does.',
+    )
 
 
 def _label(outcome: Outcome, table: Table) -> str:

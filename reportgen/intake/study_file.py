@@ -209,7 +209,7 @@ def _explain(error: ErrorDetails, root: type[BaseModel]) -> tuple[Location, str]
             field = _follow(root, at[:-1])[1].model_fields.get(str(at[-1]))
             return (*at, key), f"this is required. {(field and field.description) or ''}".rstrip()
         at, given, context = (*at, key), context["tag"], {"expected": context["expected_tags"]}
-    found = "nothing" if given is None else shown(_brief(given))
+    found = "nothing" if given is None else _brief(given)
     if "expected" in context:
         options = context["expected"].replace(" or ", ", ").replace("'", "").split(", ")
         hint = did_you_mean(str(given), options) if isinstance(given, str) else ""
@@ -223,4 +223,4 @@ def _explain(error: ErrorDetails, root: type[BaseModel]) -> tuple[Location, str]
 def _brief(value: Any) -> str:
     if isinstance(value, list | dict):
         return "a list" if isinstance(value, list) else "a map"
-    return str(value)
+    return shown(str(value))

@@ -45,6 +45,8 @@ def settling(message, key):
         (RNG.integers(1, 6, 400), [9] * 4),
         (RNG.integers(0, 2, 400), [8, 9] * 2),
         (RNG.geometric(0.3, 400) - 1, [-1] * 9),
+        (np.arange(400) % 5 + 1, [8, 9] * 2),
+        (np.arange(400) % 4, [7, 9]),
     ],
 )
 def test_a_code_for_missing_stands_apart_from_its_column(values, codes):
@@ -97,6 +99,7 @@ def test_a_covariate_that_is_almost_wholly_missing_is_refused(trial):
         "Placebo Olacebo",
         "Metastatic Metastatik",
         "Yes Yse",
+        "Active \u0410ctive",
     ],
 )
 def test_near_misses(pair):
@@ -315,3 +318,35 @@ def test_a_binary_outcome_that_favours_death_raises_a_caution(trial, column, bet
         frame, covariates=["age"], outcome={"type": "binary", "event": {column: 1}, "better": better}
     )
     assert [caution.code for caution in loaded.cautions].count("inverted-outcome") == n_cautions
+
+
+def test_an_id_that_only_numbers_the_rows_does_not_hide_repeated_patients(trial):
+    frame = visits(trial, 2).rename(columns={"id": "subject"}).assign(id=range(120))
+    message = trial.refusal(frame, outcome=SCORE, id="id")
+    assert (
+        trial.load(frame, outcome=SCORE, id="id", **settling(message, "clusters")).cohort.cluster.max() == 59
+    )
+    trial.assert_clean(trial.load(trial.frame.assign(subject=np.arange(60) % 15), id="id"))
+
+
+@pytest.mark.parametrize("kept", [slice(0, None, 2), slice(0)])
+def test_blanks_that_stand_for_censoring_in_one_arm_or_nearly_everywhere_are_refused(trial, kept):
+    died = trial.frame["died"].astype(str)
+    blanked = died.replace("0", "")
+    blanked[kept] = died[kept]
+    blanked[(died[::2] == "0").idxmax()] = "0"
+    frame = trial.frame.assign(died=blanked)
+    assert "a gap may mean none" in trial.refusal(frame)
+    trial.assert_clean(trial.load(frame, outcome=trial.outcome(censored={"died": [0, ""]})))
+    assert np.isnan(trial.load(frame, outcome=trial.outcome(censored={"died": 0})).cohort.response).any()
+
+
+def test_a_row_with_one_unit_is_a_row_of_units(trial):
+    frame = pd.concat([pd.DataFrame({"time": ["days"]}), trial.frame.astype(str)])[trial.frame.columns]
+    trial.assert_clean(trial.load(frame))
+    assert "its row of units says days" in trial.refusal(frame, outcome=trial.outcome(unit="weeks"))
+
+
+def test_a_numbered_word_shows_an_inverted_coding(trial):
+    frame = trial.frame.assign(status=trial.frame["died"].map({0: "0:LIVING", 1: "1:DECEASED"}))
+    assert "swap `event`" in trial.refusal(frame, outcome=trial.outcome(event={"status": "0:LIVING"}))

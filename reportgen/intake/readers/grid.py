@@ -13,6 +13,7 @@ from reportgen.intake.labels import PLACEHOLDERS, fold
 from reportgen.intake.notation import matches, notation_of
 from reportgen.intake.readers.header import HEAD_ROWS
 from reportgen.intake.table import Column, Table, as_strings
+from reportgen.intake.units import units_in
 
 _BLANK_OR_RULE = r"^[\s\p{Z}\x1a]*([-=_*]{3,}|```\w*)?\s*$"
 _UNITS = "a second row of headings"
@@ -99,8 +100,11 @@ def _is_total(columns: list[Column], body: Ints) -> bool:
 
 
 def _is_units(columns: list[Column], body: Ints) -> bool:
-    """The first row shares no value with the rows below, and has words where they have numbers."""
-    n_numeric = 0
+    """The first row shares no value with the rows below, and has words where they have numbers.
+
+    One such word is enough if it is a known unit.
+    """
+    n_numeric, has_unit = 0, False
     for column, text in zip(columns, _row(columns, body[0]), strict=True):
         if fold(text) in PLACEHOLDERS - {"-"}:
             continue
@@ -109,7 +113,8 @@ def _is_units(columns: list[Column], body: Ints) -> bool:
         if text in below or (_starts_as_number(text) if is_numeric else re.search(r"\d", text)):
             return False
         n_numeric += is_numeric
-    return n_numeric >= 2
+        has_unit |= is_numeric and bool(units_in(f"({text})"))
+    return n_numeric >= 2 or has_unit
 
 
 def _starts_as_number(text: str) -> bool:
