@@ -417,7 +417,7 @@ def test_quotes_on_everything_or_nothing_tell_nothing(trial, quoting):
 
 
 def test_a_decimal_of_dataset_json_has_commas_only_between_thousands(trial):
-    frame = trial.frame.assign(marker=[f"{1 + i % 7},{100 + i}" for i in range(60)])
+    frame = trial.frame.assign(marker=[f"{1 + i % 7},{100 + i % 14}" for i in range(60)])
     columns = [{"name": name, "dataType": "decimal" if name == "marker" else ""} for name in frame]
     lines = map(json.dumps, [{"records": 60, "columns": columns}, *rows_of(frame)])
     loaded = trial.load(trial.write(gzip.compress("\n".join(lines).encode()), "trial.dsjc"))

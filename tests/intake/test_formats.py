@@ -103,7 +103,7 @@ def test_a_stray_separator_cannot_hide_behind_a_blank_last_cell(trial):
 
 
 def test_an_ambiguous_mark_is_refused_until_it_is_declared(trial):
-    frame = trial.frame.assign(marker=[f"{1 + i % 7},{100 + i}" for i in range(60)])
+    frame = trial.frame.assign(marker=[f"{1 + i % 7},{100 + i % 14}" for i in range(60)])
     assert "decimal mark or a thousands separator" in trial.refusal(frame)
     for decimal, first in [("comma", 1.1), ("point", 1100)]:
         study = trial.study(data={"file": trial.write(frame), "decimal": decimal})
