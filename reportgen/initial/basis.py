@@ -75,8 +75,8 @@ def _beyond(terms: Floats, earlier: list[Floats], n: int) -> Floats:
     """What each term adds to the same column of each earlier block, standardised."""
     terms = terms - terms[:n].mean(axis=0)
     for block in earlier:
-        terms -= block * (np.vecdot(terms[:n], block[:n], axis=0) / n)
-    terms /= np.maximum(np.sqrt(np.vecdot(terms[:n], terms[:n], axis=0) / n), 1e-6)
+        terms -= block * (np.vecdot(terms[:n].T, block[:n].T) / n)
+    terms /= np.maximum(np.sqrt(np.vecdot(terms[:n].T, terms[:n].T) / n), 1e-6)
     return terms
 
 

@@ -34,7 +34,7 @@ def best_tree(bins: Ints, values: Floats, costs: Floats, least: int, most_splits
                         gains[cut, side], splits[cut, side, 0], splits[cut, side, 1] = gain, column, at
         for cut in range(n_cuts):
             if most_splits < 3:
-                lesser = np.argmin(gains[cut])
+                lesser = int(np.argmin(gains[cut]))
                 gains[cut, lesser], splits[cut, lesser] = 0.0, -1
             value = unsplit[cut] + gains[cut].sum()
             if value > best + rounding:
