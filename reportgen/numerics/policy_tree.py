@@ -23,9 +23,9 @@ def best_tree(bins: Ints, values: Floats, costs: Floats, least: int, most_splits
         unsplit = np.full(n_cuts, -np.inf)
         for column in range(n_columns):
             sums = _cumulative_sums(bins[root], bins[column], values, n_cuts + 1)
-            for cut in np.flatnonzero(np.isfinite(costs[root])):
+            for cut in range(n_cuts):
                 sides = (sums[cut], sums[-1] - sums[cut])
-                if min(sides[0][-1, -1], sides[1][-1, -1]) < least:
+                if np.isinf(costs[root, cut]) or min(sides[0][-1, -1], sides[1][-1, -1]) < least:
                     continue
                 unsplit[cut] = sides[0][-1, :-1].max() + sides[1][-1, :-1].max() - costs[root, cut]
                 for side in range(2):
@@ -34,7 +34,7 @@ def best_tree(bins: Ints, values: Floats, costs: Floats, least: int, most_splits
                         gains[cut, side], splits[cut, side, 0], splits[cut, side, 1] = gain, column, at
         for cut in range(n_cuts):
             if most_splits < 3:
-                lesser = int(np.argmin(gains[cut]))
+                lesser = np.argmin(gains[cut])
                 gains[cut, lesser], splits[cut, lesser] = 0.0, -1
             value = unsplit[cut] + gains[cut].sum()
             if value > best + rounding:
