@@ -9,6 +9,7 @@ from reportgen.contracts.base import Estimate
 from reportgen.contracts.catalogue import catalogue
 from reportgen.evaluation import Evaluator, Recommendations
 from reportgen.learners import for_saving
+from reportgen.numerics.intervals import student_estimate
 from reportgen.numerics.rule_search import RuleSearch
 from reportgen.trial import Trial
 
@@ -23,8 +24,15 @@ def highest_limit(evaluator: Evaluator, z: Floats) -> Estimate:
         return Estimate(reason=evaluator.obstacle)
     if not z.shape[1]:
         return Estimate(reason="No covariate varies between the patients.")
+    sampling = evaluator.sampling
     search = RuleSearch(
-        z, evaluator.net, evaluator.sampling.shares, evaluator.comparators, evaluator.max_share
+        z,
+        evaluator.net,
+        sampling.shares,
+        evaluator.comparators,
+        evaluator.max_share,
+        sampling.clusters,
+        student_estimate(0, 1, sampling.degrees_of_freedom(2)).upper or 0.0,
     )
     gains = [evaluator.gain(Recommendations(arms[None], False, 1.0)) for arms in search.rules()]
     return Estimate(upper=max(0.0, *(gain.upper or 0.0 for gain in gains)))

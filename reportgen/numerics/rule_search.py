@@ -26,6 +26,8 @@ class RuleSearch:
     shares: Floats  # (n,) the patients' weights, which add up to 1
     comparators: Floats  # (policies, arms)
     max_share: float
+    clusters: Ints | None = None  # (n,)
+    reach: float = Z_95  # of an upper limit, in standard errors
 
     def rules(self) -> Iterator[Ints]:
         """Each (n,) arms: the best cut of any one column, then rules climbed from several first guesses."""
@@ -153,8 +155,12 @@ class RuleSearch:
         stakes, shares, rest = self._stakes[order], self.shares[order], otherwise[order]
         untailored = self.comparators @ stakes.T
         below, above = stakes[np.arange(len(rest)), rest] - untailored, stakes[:, arm] - untailored
-        lead, variance = _by_cut(above, below), _by_cut(above**2, below**2)
-        upper = (lead + Z_95 * np.sqrt(np.maximum(variance - lead**2 / len(rest), 0))).min(axis=0)
+        lead = _by_cut(above, below)
+        if self.clusters is None:
+            variance = _by_cut(above**2, below**2) - lead**2 / len(rest)
+        else:
+            variance = _clustered_variance(above, below, shares, self.clusters[order])
+        upper = (lead + self.reach * np.sqrt(np.maximum(variance, 0))).min(axis=0)
         upper[1:-1][np.diff(score[order]) == 0] = -np.inf
         if self.max_share < 1:
             upper[_by_cut(shares * (arm > 0), shares * (rest > 0)) > self.max_share + _LOTS] = -np.inf
@@ -168,6 +174,19 @@ def _by_cut(above: Floats, below: Floats) -> Floats:
     """(..., n + 1) the total when the first k patients bring `above`, and the others `below`."""
     total = below.sum(axis=-1, keepdims=True)
     return np.concatenate([total, total + np.cumsum(above - below, axis=-1)], axis=-1)
+
+
+def _clustered_variance(above: Floats, below: Floats, shares: Floats, clusters: Ints) -> Floats:
+    """(policies, n + 1) of each total by cut. A patient who crosses the cut moves one cluster's part of it."""
+    grouped, steps = np.argsort(clusters, kind="stable"), above - below
+    earlier = np.cumsum(steps[:, grouped], axis=1) - steps[:, grouped]
+    at_first = np.array([np.bincount(clusters, own) for own in below])
+    before = at_first[:, clusters]
+    before[:, grouped] += earlier - earlier[:, np.searchsorted(clusters[grouped], clusters[grouped])]
+    squares = (at_first**2).sum(axis=1, keepdims=True) + _by_cut((before + steps) ** 2 - before**2, 0 * steps)
+    sizes, lead = np.bincount(clusters, shares), _by_cut(above, below)
+    with_sizes = _by_cut(above * sizes[clusters], below * sizes[clusters])
+    return np.asarray(squares - 2 * lead * with_sizes + lead**2 * (sizes @ sizes))
 
 
 def _ascend(x: Floats, stakes: Floats, start: Floats) -> Floats:

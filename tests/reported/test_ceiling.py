@@ -1,6 +1,7 @@
 """The ceiling, and the verdict that rests on it."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,6 +12,7 @@ from reportgen.numerics.rule_search import RuleSearch
 from tests.report.helpers import words_of
 from tests.reported import trials
 from tests.reported.by_hand import Z, exactly, standard_error
+from tests.rules.trials import stated, study
 from tests.statistics.helpers import population, prepared, trial
 
 
@@ -142,3 +144,33 @@ def test_there_is_none_where_no_interval_is_valid():
     found = ceiling(prepared(*trial("paper-3", 600)))
     assert found.upper is None
     assert "followed to the horizon" in found.reason
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_with_clusters_it_is_the_highest_clustered_limit_of_any_cut(seed):
+    rng, site = np.random.default_rng(seed), np.arange(600) % 20
+    z = (site % 5 + rng.integers(2, size=600))[:, None].astype(float)
+    benefit = 0.5 + 2 * rng.normal(size=20)[site] + 0.3 * rng.normal(size=600)
+    benefit += 0.5 - benefit.mean()
+
+    def limit(rule):
+        leads = np.array([rule * benefit, (rule - 1.0) * benefit])
+        totals = np.array([np.bincount(site, own - own.mean()) for own in leads]) / 600
+        return (leads.mean(axis=1) + 2.1 * np.linalg.norm(totals, axis=1)).min()
+
+    net, shares = np.column_stack([0 * benefit, benefit]), np.full(600, 1 / 600)
+    found = next(RuleSearch(z, net, shares, np.eye(2), 1.0, site, 2.1).rules())
+    best = max(limit(rule) for cut in range(6) for rule in (z[:, 0] > cut, z[:, 0] <= cut))
+    assert limit(found) == exactly(best)
+    assert best > 0
+
+
+def test_with_clusters_it_is_no_lower_than_the_limit_of_the_one_rule():
+    rng, site = np.random.default_rng(0), np.arange(2400) % 24
+    arm, marker = site % 2, 1 * (site // 2 % 3 == 0)
+    y = arm * np.where(marker, -0.2, 0.6) + 0.7 * rng.normal(size=24)[site] + rng.normal(size=2400)
+    table = pd.DataFrame({"arm": np.where(arm, "new", "usual"), "marker": marker, "site": site, "y": y})
+    keys = study(stated({"treat_if": {"marker": 0}}), covariates=["marker"], clusters="site")
+    verdict = reportgen.analyze(keys, table, jobs=1).verdict
+    assert verdict.ceiling == exactly(verdict.upper)
+    assert verdict.ceiling > 0.2 / 3  # the true gain
