@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
+from reportgen.analyses.balance import balance_cautions
 from reportgen.analyses.baseline import baseline_table
 from reportgen.analyses.competing import competing_trial, describe_competing, net_of_competing
 from reportgen.analyses.design import describe_design
@@ -159,7 +160,7 @@ def _results(
     design = describe_design(trial, overall.contrasts)
     diagnostics = diagnose(trial, asked, validation, design)
     cautions = [*loaded.cautions, *raise_cautions(trial, asked, fits, diagnostics, design)]
-    cautions += stated_cautions(trial, validation.fixed)
+    cautions += [*stated_cautions(trial, validation.fixed), *balance_cautions(trial, validation.fixed)]
 
     groups = competing = other = net = target = for_target = None
     if study.groups:

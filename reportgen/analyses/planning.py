@@ -20,6 +20,7 @@ from reportgen.trial import Trial
 _DRAWS = 2**14  # evenly spread, which gives the power to about 0.1 points
 _STEP = 10  # sizes are rounded up to this
 _MOST_PATIENTS = 10_000_000
+_OUT_OF_REACH = "The rule changes the treatment of too few patients to gain that much."
 
 
 def planned_sizes(trial: Trial, held_out: Recommendations, arms: Ints | None) -> list[PlannedSize]:
@@ -40,6 +41,8 @@ def planned_sizes(trial: Trial, held_out: Recommendations, arms: Ints | None) ->
 def _sized(plan: PlannedSize, trial: Trial, evaluator: Evaluator, frozen: Recommendations) -> PlannedSize:
     if plan.gain is None or plan.gain <= 0:
         return plan.model_copy(update={"reason": "The estimated gain is not positive, so no size would do."})
+    if plan.gain > _most_possible(trial, evaluator, frozen):
+        return plan.model_copy(update={"reason": _OUT_OF_REACH})
     untailored = evaluator.comparators @ evaluator.net.T
     shares = evaluator.sampling.shares
     untailored = untailored[np.argsort(-untailored @ shares, kind="stable")]
@@ -54,6 +57,15 @@ def _sized(plan: PlannedSize, trial: Trial, evaluator: Evaluator, frozen: Recomm
     if sizes[-1] > _MOST_PATIENTS:
         return plan.model_copy(update={"reason": f"It would take more than {_MOST_PATIENTS:,} patients."})
     return plan.model_copy(update={"n_80": sizes[0], "n_90": sizes[1]})
+
+
+def _most_possible(trial: Trial, evaluator: Evaluator, frozen: Recommendations) -> float:
+    """The gain if every patient whose treatment the rule changes went from the worst outcome to the best."""
+    least, most = evaluator.outcome.limits
+    if trial.weighted_endpoints or math.isinf(most - least):
+        return math.inf
+    unchanged = evaluator.comparators[:, frozen.arms].mean(axis=1) @ evaluator.sampling.shares
+    return float((1 - unchanged.max()) * (most - least + np.ptp(evaluator.burden)))
 
 
 def _behind(evaluator: Evaluator, difference: Floats) -> float:

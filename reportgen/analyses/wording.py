@@ -30,7 +30,8 @@ def wording(policy: Policy, features: Features) -> Wording | None:
         case CardScore():
             return Wording(card=card_of(policy, score), fills=fills)
         case BooleanScore():
-            items = [_part(part, score.intercept, policy.covariates) for part in score.parts]
+            shift = score.intercept + (policy.lottery.within if policy.lottery else 0.0)  # so that ties hold
+            items = [_part(part, shift, policy.covariates) for part in score.parts]
             needs = "all" if score.operator == "and" else "any"
             return Wording(criteria=Criteria(**arms, needs=needs, items=items), fills=fills)
         case ConditionScore():

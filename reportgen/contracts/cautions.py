@@ -32,6 +32,7 @@ CautionCode = Literal[
     "unscored-patients",
     "rule-overlap",
     "rule-origin",
+    "uneven-groups",
 ]
 
 

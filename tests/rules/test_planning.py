@@ -10,6 +10,7 @@ from reportgen.contracts.simulation import SimulationResults
 from reportgen.errors import StudyError
 from reportgen.execution import Execution
 from reportgen.simulation import simulate
+from tests.report.helpers import words_of
 from tests.rules.trials import ABOVE_20, marker_trial, stated, study
 
 
@@ -90,3 +91,13 @@ def test_stated_rules_are_simulated(tmp_path):
 def test_a_rule_that_cannot_read_the_scenario_is_refused(tmp_path, rule, words):
     with pytest.raises(StudyError, match=words):
         simulated(tmp_path, {"protocol": rule})
+
+
+def test_no_size_is_given_for_a_gain_that_so_few_patients_could_not_bring():
+    table = marker_trial(1000).assign(y=lambda own: 1 * (own.y > 2))
+    outcome = {"type": "binary", "event": {"y": 1}, "better": "higher"}
+    rule, changed = {"treat_if": {"marker": {"above": 60}}}, (table.marker > 60).mean()
+    assert plans(table, rule, outcome=outcome, worthwhile_gain=1.01 * changed)[1][1].n_80 is None
+    results, (_, plan) = plans(table, rule, outcome=outcome, worthwhile_gain=0.99 * changed)
+    assert plan.n_80
+    assert "already make so large a gain unlikely" in words_of(results, "rule")

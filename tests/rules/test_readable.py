@@ -151,3 +151,12 @@ def test_what_the_report_says_is_what_predict_does():
     assert "age ≥ 55" in [text.get_text() for text in results.plot("tree").texts]
     assert results.to_frame("points-card").Points.iloc[-1] == 0.5 - saved["points-card"].scores[0].intercept
     assert all("“new”" in rule._repr_html_() and "<li>" in rule._repr_html_() for rule in saved.values())
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_boolean_rule_names_the_levels_that_draw_lots_under_a_cap(seed):
+    table = with_benefit(lambda own: np.where((own.stage != "I") & (own.site != "west"), 1.5, -1), 1000, seed)
+    rules = {"primary": "mild-boolean", "compare": [], "max_share": 0.3}
+    found = reportgen.analyze(study(rules, covariates=["stage", "site"]), table, jobs=1).rules["mild-boolean"]
+    assert found.lottery_share
+    assert sorted(found.wording.criteria.items) == ["site is north or south", "stage is II or III"]

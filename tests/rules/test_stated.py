@@ -10,6 +10,7 @@ import reportgen
 from reportgen import learners, pipeline
 from reportgen.errors import DataError, StudyError
 from reportgen.intake import load_cohort
+from tests.report.helpers import words_of
 from tests.rules.trials import ABOVE_20, marker_trial, stated, study
 
 DATING = Path(__file__).parents[3] / "shared/data/dating_party.csv"
@@ -148,3 +149,19 @@ def test_saved_conditions_score_a_level_that_the_trial_lacked():
 def test_faults_are_named(rules, error, words):
     with pytest.raises(error, match=words):
         reportgen.fit(study(rules), marker_trial().eval("later = 2 * y"))
+
+
+@pytest.mark.parametrize("is_after_baseline", [False, True])
+def test_a_column_that_goes_with_the_arm_earns_a_caution(is_after_baseline):
+    table = marker_trial(1000)
+    table["level"] = table.marker * (1 + 0.5 * is_after_baseline * (table.arm == "new"))
+    high = {"level": {"above": 20}}
+    cautions = analysed(table, {"treat_if": high}, subgroups={"High": high}).cautions
+    assert [own.code for own in cautions].count("uneven-groups") == 2 * is_after_baseline
+
+
+def test_page_one_says_what_the_cap_and_the_ceiling_leave_out():
+    text = words_of(analysed(marker_trial(2000), settings={"max_share": 0.3}, covariates=["age"]))
+    assert "The cap has no room for all" in text
+    assert "It chooses" not in text
+    assert "That limit does not bind this rule" in text
