@@ -48,7 +48,7 @@ def assert_result_or_clear_error(action):
         assert error.status in (2, 3, 4)
         assert 10 < len(str(error)) < 20_000
     else:
-        assert report.patients.analysed == sum(arm.n for arm in report.arms)
+        assert report.patients.analysed == sum(arm.n + arm.no_outcome for arm in report.arms)
         assert report.patients.read == report.patients.analysed + sum(s.n for s in report.checks.exclusions)
 
 

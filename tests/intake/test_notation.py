@@ -5,7 +5,9 @@ import pytest
 
 from reportgen.intake import load_cohort
 
-POINTS = [f"{1 + i % 7}.{101 + i}" for i in range(60)]
+POINTS = [
+    f"{1 + i % 7}.{101 + i}" for i in (*range(30), *range(29, 44), *range(45, 60))
+]  # a tie, as no id has
 COMMAS = [text.replace(".", ",") for text in POINTS]
 LISTS = ["1", "1,2", "1,3", "2,3"] * 15
 
