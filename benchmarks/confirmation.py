@@ -69,7 +69,7 @@ def tested(scenario, study, n, replicate):
 
 
 def judged(name, study, n, replicate):
-    """The limits of the lead over each arm, and whether the verdict's condition for a gain holds. A refusal is no gain."""
+    """The limits of the lead over each arm, and whether they show a gain. A refusal shows none."""
     with Execution(1).limits():
         try:
             trial, recommended = tested(SCENARIOS[name], study, n, replicate)

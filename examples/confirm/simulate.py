@@ -1,4 +1,4 @@
-"""Write two invented trials of one drug. It helps where eosinophils are 300 or more and age is under 70, and else harms."""
+"""Write two invented trials of one drug. It helps with eosinophils of 300 or more under age 70, and else harms."""
 
 from pathlib import Path
 

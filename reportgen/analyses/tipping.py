@@ -37,6 +37,7 @@ def _tipping_point(trial: Trial, arm: int, shifted: int) -> TippingPoint | None:
         to_no_difference=-difference.value / slope,
         to_other_conclusion=tipping,
         possible=bool(room[0] <= tipping <= room[1]),
+        no_difference_possible=bool(room[0] <= -difference.value / slope <= room[1]),
         shifts=shifts.tolist(),
         differences=[
             Estimate.model_validate({name: figure + slope * shift for name, figure in figures.items()})

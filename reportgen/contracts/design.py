@@ -52,6 +52,8 @@ class TippingPoint(Contract):
     """The least shift at which its interval comes to hold zero or, if it does, ceases to."""
     possible: bool
     """Whether that shift leaves their mean within the values that the outcome can take."""
+    no_difference_possible: bool = True
+    """The same for `to_no_difference`."""
     shifts: list[float]
     differences: list[Estimate]
 

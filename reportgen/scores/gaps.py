@@ -20,6 +20,7 @@ from reportgen.scores.chances import modelled_chance
 _GAPS_DIFFER_AT = 0.002  # for all covariates together: by chance, a rule seldom loses one
 _CONFOUNDS_AT = 0.05
 _PREDICTS_MISSING_AT = 0.001  # a false finding would cost a trial its patients with that gap
+_FEW_MISSING = 0.03  # of an arm's outcomes: so few leave little bias, whatever is imputed
 _NEARLY_COMPLETE = 0.1  # of the patients may lack the column
 _MOST_ROWS = 50_000
 
@@ -80,7 +81,7 @@ def predicts_missing_outcomes(cohort: Cohort, name: str, gaps: Bools) -> bool:
     return any(
         dependence_p_value(regression, rows) * len(arms) < _PREDICTS_MISSING_AT
         for rows in arms
-        if len(np.unique(regression.y[rows])) > 1
+        if _FEW_MISSING * len(rows) < np.sum(1 - regression.y[rows]) < len(rows)
     )
 
 

@@ -20,9 +20,13 @@ def rng(seed=0):
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_the_truth_is_the_mean_of_the_scenarios_own_data(name):
     scenario = SCENARIOS[name]
-    cohort = replace(scenario, censoring=None).draw(60_000, rng())
-    means = scenario.trial.law.means(cohort.covariates.values, scenario.horizon)
-    residual = np.minimum(cohort.response, scenario.horizon) - means[np.arange(len(cohort)), cohort.arm]
+    competing = "competing" in name
+    whole = replace(scenario, censoring=(lambda x, rng: np.inf) if competing else None)
+    cohort = replace(whole, recorded=scenario.recorded if competing else None).draw(60_000, rng())
+    means = scenario.trial.law.means(scenario.trial.patients.draw(60_000, rng()).values, scenario.horizon)
+    outcome = np.minimum(cohort.response, scenario.horizon)
+    outcome = cohort.event * (scenario.horizon - outcome) if competing else outcome
+    residual = outcome - means[np.arange(len(cohort)), cohort.arm]
     # Within each arm, and within thirds of the true mean and of the true benefit, so errors cannot cancel.
     for by in (means[:, 0], means[:, 1] - means[:, 0]):
         for third in np.array_split(np.argsort(by, kind="stable"), 3):

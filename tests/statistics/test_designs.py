@@ -139,6 +139,7 @@ def test_a_shift_beyond_what_a_risk_can_be_is_not_possible():
         1
     ].tipping_points
     assert not point.possible
+    assert not point.no_difference_possible
     assert max(point.shifts) < 1 < point.to_other_conclusion
 
 
