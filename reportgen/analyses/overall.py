@@ -67,7 +67,10 @@ def direction(trial: Trial) -> float:
 
 def adjusted_difference(trial: Trial, arm: int) -> Estimate:
     """The arm less control, in the outcome's own direction."""
-    return trial.outcome_evaluator.difference(*((arm, 0) if direction(trial) > 0 else (0, arm)))
+    evaluator = trial.outcome_evaluator
+    if not evaluator.obstacle and not np.ptp(trial.models.response.value):  # a harm that nobody had
+        return Estimate(value=0.0, reason="The outcome does not vary, so there is no interval.")
+    return evaluator.difference(*((arm, 0) if direction(trial) > 0 else (0, arm)))
 
 
 def _adjustments(trial: Trial) -> list[Adjustment]:

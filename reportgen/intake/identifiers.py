@@ -83,6 +83,8 @@ def require_no_repeats(
         if _is_declared(pairs, cluster):
             continue
         name = key_column.name.strip() if key_column else None
+        if _is_trait_of_clusters(key, cluster) and not is_named_as_id(name or ""):
+            continue
         if tied_share < _FEW_REPEATS and not is_named_as_id(name or ""):
             continue
         others = [values for other, values in covariates.items() if fold_name(other) != fold_name(name or "")]
@@ -130,6 +132,15 @@ def _require_no_adjacent_repeats(
         if not _is_declared(pairs, cluster) and _are_one_patient(name, pairs, arm, others):
             faults.add(_several_rows(table, "their arm and baseline data with the next row", pairs))
             return
+
+
+def _is_trait_of_clusters(key: Floats | Ints, cluster: Ints | None) -> bool:
+    """Such as a practice's size, which two practices may share. `key` may be of the first rows only."""
+    if cluster is None or 2 * (cluster.max() + 1) >= len(cluster):
+        return False
+    of_cluster = np.zeros(cluster.max() + 1, key.dtype)
+    of_cluster[cluster[: len(key)]] = key
+    return bool((of_cluster[cluster[: len(key)]] == key).all())
 
 
 def _is_declared(pairs: tuple[Ints, Ints], cluster: Ints | None) -> bool:

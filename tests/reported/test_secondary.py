@@ -115,6 +115,8 @@ def test_a_harm_that_never_happened_is_reported(weighed):
         trials.study_of(trials.HIGHER, ["x", "z"], secondary={"bleed": harm}), data, jobs=1
     )
     assert [arm.events for arm in results.secondary["bleed"].arms] == [0, 0]
+    found = results.secondary["bleed"].overall.contrasts[0].adjusted_difference
+    assert (found.value, found.lower, found.upper) == (0, None, None)
     assert results.advice.arm == "new"
     table = next(own for own in composed(results)[0].tables if own.key == "secondary")
     assert [cell.split()[0] for cell in table.rows[1].cells[1:]] == ["0/1,000"] * 2

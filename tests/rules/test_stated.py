@@ -165,3 +165,13 @@ def test_page_one_says_what_the_cap_and_the_ceiling_leave_out():
     assert "The cap has no room for all" in text
     assert "It chooses" not in text
     assert "That limit does not bind this rule" in text
+
+
+def test_a_trait_that_two_clusters_share_is_no_repeated_patient():
+    practice = np.arange(900) % 30
+    table = marker_trial(900).assign(practice=practice, arm=np.where(practice % 2, "new", "usual"))
+    table = table.assign(beds=10 + practice % 20, rural=practice % 5 == 0)
+    results = analysed(
+        table, {"treat_if": {"beds": {"above": 20}}}, clusters="practice", covariates=["rural"]
+    )
+    assert results.patients.analysed == 900
