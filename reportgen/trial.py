@@ -19,6 +19,7 @@ from reportgen.learning.first_stage import FirstStage
 from reportgen.learning.training import TrainingSet, burden_of
 from reportgen.numerics.forest import ForestSettings
 from reportgen.outcomes import Outcome, outcome_for
+from reportgen.scores.calibration import entropy_balance
 from reportgen.scores.censoring import FollowUp
 from reportgen.scores.design import Design, design_of
 from reportgen.scores.gaps import gaps_differ_by_arm, outcome_chance, recorded_weights
@@ -160,8 +161,17 @@ class Trial:
             return None
         if not self.design.weights[gaps].any():
             return 1.0 * ~gaps
-        differ = gaps_differ_by_arm(self.cohort, gaps, self.design.propensity)
-        return recorded_weights(self.cohort, ~gaps) if differ else None
+        if not gaps_differ_by_arm(self.cohort, gaps, self.design.propensity):
+            return None
+        weights, evaluator = recorded_weights(self.cohort, ~gaps), self.outcome_evaluator
+        base = weights * self.design.weights
+        if evaluator.obstacle or not base.any():
+            return weights
+        # Each arm's value is known from all the patients. Matching it makes up for a wrong model of the gaps.
+        scores = evaluator.scores.values
+        tilted = entropy_balance(scores, evaluator.sampling.shares @ scores, base=base).weights
+        weights = np.divide(tilted, self.design.weights, out=np.zeros(len(base)), where=base > 0)
+        return np.asarray(weights / weights.mean())
 
     def endpoint(self, name: str) -> Self:
         """These patients, assigned as they were, with a secondary endpoint for their outcome."""

@@ -106,6 +106,8 @@ def test_gaps_that_follow_the_outcome_in_one_arm_make_no_gain():
     assert results.rules["protocol"].stated.stood_in_for
     # Sending the gaps to control would credit the rule with about 0.1 over each arm.
     assert all(abs(arm.primary_lead.value) < 0.055 for arm in results.single_arms)
+    for arm in results.single_arms:
+        assert results.rules["protocol"].value - arm.primary_lead.value == pytest.approx(arm.value, abs=1e-4)
 
 
 def test_row_order_changes_nothing():
