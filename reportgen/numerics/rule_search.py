@@ -157,7 +157,7 @@ class RuleSearch:
         below, above = stakes[np.arange(len(rest)), rest] - untailored, stakes[:, arm] - untailored
         lead = _by_cut(above, below)
         if self.clusters is None:
-            variance = _by_cut(above**2, below**2) - lead**2 / len(rest)
+            variance: Floats = _by_cut(above**2, below**2) - lead**2 / len(rest)
         else:
             variance = _clustered_variance(above, below, shares, self.clusters[order])
         upper = (lead + self.reach * np.sqrt(np.maximum(variance, 0))).min(axis=0)
