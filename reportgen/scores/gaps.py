@@ -103,7 +103,10 @@ def recorded_weights(cohort: Cohort, recorded: Bools) -> Floats:
     """
     if recorded.all() or not recorded.any():
         return 1.0 * recorded
-    columns, outcome = _explaining_gaps(cohort, ~recorded), outcome_columns(cohort)
+    outcome = outcome_columns(cohort)
+    columns = Dictionary.of(
+        np.hstack([_explaining_gaps(cohort, ~recorded).straight, outcome])
+    )  # for its steps
     regression = Regression(columns, 1.0 * recorded, True, outcome, np.ones(len(cohort)), cohort.cluster)
     weights = np.zeros(len(cohort))
     for own in (cohort.arm == arm for arm in np.unique(cohort.arm[recorded])):

@@ -41,10 +41,9 @@ def held_out_scores(
     order = np.argsort(~usable, kind="stable")
     rows = model_rows(design, models)[order]
     pseudo, followed = models.uncensored(follow_up, _TINY)
-    chances, x = np.maximum(design.chances, _TINY), models.x[rows]
+    chances, x = np.maximum(design.chances, _TINY), np.hstack([models.x[rows], large_groups(cohort)[order]])
     if design.is_modelled:
         x = _flexible(x, pseudo, models.cohort)
-    x = np.hstack([x, large_groups(cohort)[order]])
     means = np.empty_like(chances)
     means[order] = held_out_means(
         x, models.cohort.arm, pseudo, models.forests.means[rows], models.cohort.cluster

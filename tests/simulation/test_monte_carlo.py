@@ -34,14 +34,14 @@ def test_coverage_is_among_the_trials_that_gave_an_interval():
     found = summary(
         100,
         [
-            {"code": "gain", "gain": interval | {"truth": 1.5}, "tailored": False, "heterogeneity_p": 0.01},
+            {"code": "gain", "gain": interval | {"truth": 1.5}, "tailored": True, "heterogeneity_p": 0.01},
             {"code": "gain", "gain": interval | {"truth": 2.5}, "tailored": True, "heterogeneity_p": 0.0},
-            {"code": "inconclusive", "gain": None, "heterogeneity_p": 0.5},
+            {"code": "inconclusive", "gain": None, "tailored": False, "heterogeneity_p": 0.5},
             {"not_estimable": "Too few events."},
         ],
     )
     assert (found.intervals, found.coverage.value, found.true_gain.value) == (2, 50, 2)
-    assert (found.never_tailored.value, found.coverage_if_tailored.value) == (50, 0)
+    assert (found.never_tailored.value, found.coverage_if_tailored.value) == pytest.approx((100 / 3, 50))
     assert [share.value for share in found.codes.values()] == [50, 25, 0, 25]
     assert found.heterogeneity_rejected.value == pytest.approx(200 / 3)
 

@@ -106,6 +106,13 @@ def test_gaps_in_a_confounder_may_follow_another_covariate_in_one_arm(rng):
     assert_no_effect(made_ready(arm, columns, {"propensity": ["x"]}), 0.03)
 
 
+def test_gaps_in_a_confounder_may_follow_the_outcome_in_a_step(rng):
+    x = rng.normal(size=6000)
+    arm, y = coin(rng, expit(0.7 * x)), x + rng.normal(size=6000)
+    columns = {"x": np.where(coin(rng, np.where(arm & (y < 0), 0.6, 0.1)), np.nan, x), "y": y}
+    assert_no_effect(made_ready(arm, columns, {"propensity": ["x"]}), 0.042)
+
+
 def test_gaps_that_follow_a_confounder_do_not_cost_the_rule_its_modifier(rng):
     x, w = rng.normal(size=(2, 3000))
     arm = coin(rng, expit(x))
