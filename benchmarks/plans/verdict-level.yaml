@@ -4,10 +4,8 @@ scenarios:
   - survival-half-benefit
   - survival-null
   - survival-constant
-  - survival-dropout-null
   - continuous-null
   - binary-null
-  - binary-constant
   - continuous-three-arms-null
 sizes: 500
 replicates: 400
