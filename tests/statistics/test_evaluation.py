@@ -216,3 +216,18 @@ def test_auto_takes_the_forest_where_patients_at_both_extremes_drop_out():
         cohort, response=np.minimum(cohort.response, leaves), event=cohort.event & (cohort.response <= leaves)
     )
     assert prepare(cohort, scenario.study())[0].study.validation.censoring == "forest"
+
+
+@pytest.mark.parametrize("model", ["forest", "kernel"])
+def test_within_a_cell_the_chance_of_follow_up_falls_with_the_censorings_passed(model):
+    censoring = prepared(*trial("survival-dropout", 600)).models.censoring
+    found, grid = censoring.follow_up(model, cross_fit=True), censoring.grid
+    for patient in np.flatnonzero(grid.cell < grid.n_cells):
+        cell = grid.cell[patient]
+        own = censoring.time[
+            (censoring.arm == censoring.arm[patient]) & ~censoring.observed & (grid.cell == cell)
+        ]
+        passed = np.mean(own < censoring.time[patient]) if len(own) else 0
+        assert found.at_own_time[patient] == pytest.approx(
+            np.interp(passed, [0, 1], found.on_grid[patient, cell : cell + 2])
+        )
