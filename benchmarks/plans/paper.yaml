@@ -2,7 +2,7 @@
 title: The MiLD paper's simulation study
 scenarios: [paper]
 sizes: [250, 500, 1000]
-replicates: 100
+replicates: 500
 rules:
   MiLD-V, b = 0.1: {rule: mild-v, settings: {robustness: 0.1}}
   MiLD-V, b = 0: {rule: mild-v, settings: {robustness: 0}}
